@@ -1,0 +1,389 @@
+package tcmock
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Ref names an object.
+type Ref struct {
+	UID  string `json:"uid"`
+	Type string `json:"type"`
+}
+
+func (o *object) ref() Ref { return Ref{o.UID, o.Type} }
+
+// Item is an item with its first revision.
+type Item struct {
+	Ref
+	ID       string `json:"id"`
+	Revision Ref    `json:"revision"`
+}
+
+// Dataset is the latest version of a dataset. AddDataset reads the fields up to Protected.
+type Dataset struct {
+	UID         string `json:"uid,omitzero"`
+	Type        string `json:"type,omitzero"` // defaults to Text
+	Name        string `json:"name"`          // defaults to the first file's
+	Description string `json:"description,omitzero"`
+	Relation    string `json:"relation,omitzero"` // to its primary object; defaults to IMAN_specification
+	Owner       string `json:"owner,omitzero"`    // defaults to alice
+	Files       []File `json:"files,omitzero"`
+
+	Statuses     []string `json:"statuses,omitzero"`
+	CheckedOutBy string   `json:"checkedOutBy,omitzero"`
+	Protected    bool     `json:"protected,omitzero"`
+
+	Group   string `json:"group,omitzero"`
+	Version int    `json:"version,omitzero"`
+	Primary string `json:"primary,omitzero"` // uid of the object that Relation starts from
+}
+
+// Ref returns the reference to the dataset.
+func (d Dataset) Ref() Ref { return Ref{d.UID, d.Type} }
+
+// File is a file of a dataset or a request.
+type File struct {
+	UID       string `json:"uid,omitzero"`
+	Name      string `json:"name"`
+	Reference string `json:"reference,omitzero"` // defaults to the dataset type's first
+	Volume    string `json:"volume,omitzero"`    // defaults to the owner's
+	// Content is what to store, unless Path names a file to copy. In what the server returns, Path is the stored file,
+	// and Content is filled unless that is over 16 MiB.
+	Content string `json:"text,omitzero"`
+	Path    string `json:"path,omitzero"`
+	Size    int64  `json:"size,omitzero"`
+}
+
+const contentLimit = 16 << 20
+
+// defaultOwner owns what the Go API and seed files add.
+const defaultOwner = "alice"
+
+// do runs a step of the Go API.
+func (s *Server) do(step func(db *store) error) {
+	var err error
+	stored := s.db.transact(func() { err = step(s.db) })
+	s.must(cmp.Or(err, stored))
+}
+
+// get is do for a step with a result.
+func get[T any](s *Server, step func(db *store) (T, error)) (result T) {
+	s.do(func(db *store) (err error) {
+		result, err = step(db)
+		return err
+	})
+	return result
+}
+
+// on is do for a step on one object.
+func (s *Server) on(uid string, c *class, step func(db *store, o *object) error) {
+	s.do(func(db *store) error {
+		o, err := db.find(uid, c)
+		if err != nil {
+			return err
+		}
+		return step(db, o)
+	})
+}
+
+// as returns an actor for the Go API, whom no access rule stops.
+func (db *store) as(name string) (actor, error) {
+	user, err := db.named(userClass, cmp.Or(name, defaultOwner))
+	if err != nil {
+		return actor{}, err
+	}
+	return actor{user, user.User.Volume, true}, nil
+}
+
+func (db *store) someone() actor {
+	by, _ := db.as(defaultOwner) // always there
+	return by
+}
+
+// AddItem adds an item with the revision A. A blank id gets a number.
+func (s *Server) AddItem(id string) Item {
+	return get(s, func(db *store) (Item, error) {
+		item, revision, err := db.createItem(db.someone(), "", id, "", "", "")
+		if err != nil {
+			return Item{}, err
+		}
+		return Item{item.ref(), item.ID, revision.ref()}, nil
+	})
+}
+
+// AddRevision adds a revision to an item.
+func (s *Server) AddRevision(itemUID, id string) (ref Ref) {
+	s.on(itemUID, itemClass, func(db *store, item *object) error {
+		revision, err := db.createRevision(db.someone(), item, id)
+		if err == nil {
+			ref = revision.ref()
+		}
+		return err
+	})
+	return ref
+}
+
+// AddDataset adds d under a primary object, usually a revision, or under nothing if primaryUID is blank.
+func (s *Server) AddDataset(primaryUID string, d Dataset) Dataset {
+	return get(s, func(db *store) (Dataset, error) {
+		dataset, err := db.addDataset(primaryUID, d)
+		if err != nil {
+			return Dataset{}, err
+		}
+		return db.describeDataset(dataset, nil)
+	})
+}
+
+// AddSource adds a new item whose revision has one dataset, named after its one file.
+func (s *Server) AddSource(datasetType, fileName, content string) (Item, Dataset) {
+	item := s.AddItem("")
+	return item, s.AddDataset(item.Revision.UID, Dataset{Type: datasetType, Files: []File{{Name: fileName, Content: content}}})
+}
+
+// PutFile saves a file on a new version of a dataset, as an editor would. It replaces the file of its name, if any.
+func (s *Server) PutFile(datasetUID string, f File) {
+	s.on(datasetUID, datasetClass, func(db *store, dataset *object) error {
+		return db.addFiles(db.someone(), dataset, []File{f}, true)
+	})
+}
+
+// Relate relates two objects.
+func (s *Server) Relate(primaryUID, secondaryUID, relation string) {
+	s.do(func(db *store) error {
+		_, err := db.relate(db.someone(), primaryUID, secondaryUID, relation)
+		return err
+	})
+}
+
+// CheckOut checks an object out to a user, or back in if user is blank. Another user's commit to a checked-out
+// dataset reports success and adds no file.
+func (s *Server) CheckOut(uid, user string) {
+	s.on(uid, workspaceClass, func(db *store, o *object) error { return db.checkOut(o, user) })
+}
+
+// Protect sets whether an object refuses every write that is made without bypass.
+func (s *Server) Protect(uid string, protected bool) {
+	s.on(uid, businessObject, func(db *store, o *object) error {
+		o.Protected = protected
+		db.touch(actor{}, o)
+		return nil
+	})
+}
+
+// Release adds a release status to an object.
+func (s *Server) Release(uid, status string) {
+	s.on(uid, workspaceClass, func(db *store, o *object) error {
+		db.addStatus(db.someone(), o, status)
+		return nil
+	})
+}
+
+// Delete deletes an item, revision, dataset or request with its relations, whatever refers to it.
+func (s *Server) Delete(uid string) {
+	s.on(uid, appObject, func(db *store, o *object) error {
+		err := o.checkDeletable()
+		if err == nil {
+			db.remove(o)
+		}
+		return err
+	})
+}
+
+// Dataset returns a dataset.
+func (s *Server) Dataset(uid string) (d Dataset) {
+	s.on(uid, datasetClass, func(db *store, dataset *object) (err error) {
+		d, err = db.describeDataset(dataset, nil)
+		return err
+	})
+	return d
+}
+
+// Related returns the datasets under an object by a relation, or by any if that is blank, oldest first.
+func (s *Server) Related(primaryUID, relation string) []Dataset {
+	return get(s, func(db *store) ([]Dataset, error) { return db.related(primaryUID, relation) })
+}
+
+// Datasets returns every dataset, related or not, oldest first.
+func (s *Server) Datasets() []Dataset {
+	return get(s, (*store).datasets)
+}
+
+// Property returns the dbValues of any property that SOA offers.
+func (s *Server) Property(uid, name string) (values []string) {
+	s.on(uid, businessObject, func(db *store, o *object) error {
+		p, err := o.class.property(name)
+		if err == nil {
+			values = slices.Clone(p.get(view{db, db.someone()}, o))
+		}
+		return err
+	})
+	return values
+}
+
+// SetPreference sets a site preference, or removes it if there are no values.
+func (s *Server) SetPreference(name string, values ...string) {
+	s.do(func(db *store) error {
+		db.setPreference(name, values)
+		return nil
+	})
+}
+
+// SetPassword changes a user's password. Sessions go on.
+func (s *Server) SetPassword(name, password string) {
+	s.do(func(db *store) error { return db.setUser(User{Name: name, Password: password}) })
+}
+
+func (db *store) checkOut(o *object, name string) error {
+	by, err := db.as(name)
+	if err != nil {
+		return err
+	}
+	if o.CheckedOutBy = ""; name != "" {
+		o.CheckedOutBy = by.user.UID
+	}
+	db.touch(actor{}, o)
+	return nil
+}
+
+func (db *store) addDataset(primaryUID string, d Dataset) (*object, error) {
+	by, err := db.as(d.Owner)
+	if err != nil {
+		return nil, err
+	}
+	at, err := db.place(by, primaryUID, d.Relation)
+	if err != nil {
+		return nil, err
+	}
+	if d.Name == "" && len(d.Files) > 0 {
+		d.Name = d.Files[0].name()
+	}
+	dataset, err := db.createDataset(by, at, cmp.Or(d.Type, "Text"), d.Name, d.Description, 1)
+	if err != nil {
+		return nil, err
+	}
+	for _, status := range d.Statuses {
+		db.addStatus(by, dataset, status)
+	}
+	dataset.Protected = d.Protected
+	return dataset, cmp.Or(db.addFiles(by, dataset, d.Files, false), db.checkOut(dataset, d.CheckedOutBy))
+}
+
+func (f File) name() string {
+	if f.Name == "" && f.Path != "" {
+		return filepath.Base(f.Path)
+	}
+	return f.Name
+}
+
+func (db *store) addFiles(by actor, dataset *object, files []File, newVersion bool) error {
+	var refs []namedRef
+	for _, f := range files {
+		reference := cmp.Or(f.Reference, db.names[nameKey{typeClass, dataset.Type}].References[0].Name)
+		if err := db.checkReference(dataset.Type, reference); err != nil {
+			return err
+		}
+		file, err := db.addFile(by, f)
+		if err != nil {
+			return err
+		}
+		refs = append(refs, namedRef{reference, file.UID})
+	}
+	db.putFiles(by, dataset, refs, newVersion)
+	return nil
+}
+
+func (db *store) addFile(by actor, f File) (*object, error) {
+	if f.name() == "" {
+		return nil, fmt.Errorf("a file needs a name or a path")
+	}
+	var content io.Reader = bytes.NewBufferString(f.Content)
+	if f.Path != "" {
+		source, err := os.Open(f.Path)
+		if err != nil {
+			return nil, err
+		}
+		defer source.Close()
+		content = source
+	}
+	data, err := db.writeBlob(content)
+	if err != nil {
+		return nil, err
+	}
+	if data.Volume = by.volume; f.Volume != "" {
+		data.Volume = db.ensure(volumeClass, f.Volume).UID
+	}
+	return db.add(by, fileClass, &object{Name: f.name(), File: data}), nil
+}
+
+func (db *store) related(primaryUID, relation string) (found []Dataset, err error) {
+	primary, err := db.find(primaryUID, workspaceClass)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range primary.primaryIn {
+		if o := db.objects[r.Secondary]; o.Dataset != nil && (relation == "" || r.Type == relation) {
+			d, err := db.describeDataset(o, r)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, d)
+		}
+	}
+	return found, nil
+}
+
+func (db *store) datasets() (found []Dataset, err error) {
+	for _, o := range db.all(datasetClass) {
+		if o.Parent == "" {
+			d, err := db.describeDataset(o, nil)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, d)
+		}
+	}
+	return found, nil
+}
+
+// describeDataset shows o as reached by a relation: its first, if that is nil.
+func (db *store) describeDataset(o, relation *object) (Dataset, error) {
+	d := Dataset{
+		UID: o.UID, Type: o.Type, Name: o.Name, Description: o.Description, Version: o.Dataset.Version, Protected: o.Protected,
+		Owner: db.nameOf(o.Owner), Group: db.nameOf(o.Group), CheckedOutBy: db.nameOf(o.CheckedOutBy),
+	}
+	if relation == nil && len(o.usedIn) > 0 {
+		relation = o.usedIn[0]
+	}
+	if relation != nil {
+		d.Relation, d.Primary = relation.Type, relation.Parent
+	}
+	for _, uid := range o.Statuses {
+		d.Statuses = append(d.Statuses, db.nameOf(uid))
+	}
+	for _, ref := range o.Dataset.Refs {
+		if file := db.objects[ref.UID]; file != nil && file.File != nil {
+			f, err := db.describeFile(file, ref.Name)
+			if err != nil {
+				return d, err
+			}
+			d.Files = append(d.Files, f)
+		}
+	}
+	return d, nil
+}
+
+func (db *store) describeFile(o *object, reference string) (File, error) {
+	f := File{UID: o.UID, Name: o.Name, Reference: reference, Volume: db.nameOf(o.File.Volume), Path: db.blobPath(o.File.Blob), Size: o.File.Size}
+	if f.Size > contentLimit {
+		return f, nil
+	}
+	content, err := os.ReadFile(f.Path)
+	f.Content = string(content)
+	return f, err
+}
