@@ -1,0 +1,210 @@
+// Package client claims requests in Teamcenter and sees each through to a final state.
+// life.go tells that story from top to bottom; poll.go begins lives, and sweep.go
+// takes over those of the dead.
+package client
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/history"
+	"github.com/tcdispatch/tcdispatch/gateway/logs"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/host"
+)
+
+// Pair is the basic TaskPrep and DatabaseOperation, which run inside the client.
+type Pair interface {
+	plugins.TaskPrep
+	plugins.DatabaseOperation
+}
+
+// Options is what a client stands on. The caller closes each after Run.
+type Options struct {
+	Name         string
+	Installation string
+	Settings     *config.Watcher[config.Client]
+	TC           *soa.Client
+	Files        fms.Mover
+	Queue        *queue.Conn
+	Staging      *staging.Area
+	Basic        Pair
+	Plugins      *host.Runner
+	History      *history.Writer
+	TaskLogs     *logs.Tasks
+	Log          *slog.Logger
+	// Observe, if set, hears of each request that the client reads, changes or deletes. It must not block.
+	Observe func(Event)
+}
+
+// Event is a request as the client has just seen it. What it points to must not be changed.
+type Event struct {
+	Request  request.Request
+	Attempts []queue.Attempt
+	// Changed means that the request, held by this client, has entered a new state.
+	Changed bool
+	// Gone means that Teamcenter no longer has the request. Only its uid is certain to be set.
+	Gone bool
+}
+
+// Client is one claimer of requests.
+type Client struct {
+	Options
+	store request.Store
+
+	work    sync.WaitGroup // the lives
+	room    chan struct{}  // the poller may be able to claim
+	changed chan struct{}  // the status is worth announcing now
+
+	offerMu sync.Mutex
+	offer   *offering
+	offerAt time.Time
+
+	mu       sync.Mutex
+	lives    map[string]*life // by request uid
+	byClaim  map[string]*life
+	windows  map[request.Service]*window
+	skipped  map[string]time.Time // unclaimed requests, and when to look at each again
+	claims   []queue.Claim
+	problem  error // why the last query failed
+	answered bool  // whether any has worked
+	draining bool
+}
+
+// New makes a client that does nothing until Run.
+func New(options Options) *Client {
+	if options.Observe == nil {
+		options.Observe = func(Event) {}
+	}
+	return &Client{
+		Options: options, store: request.Store{TC: options.TC},
+		room: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		lives: map[string]*life{}, byClaim: map[string]*life{},
+		windows: map[request.Service]*window{}, skipped: map[string]time.Time{},
+	}
+}
+
+// Run claims requests until ctx ends, then drains.
+func (c *Client) Run(ctx context.Context) {
+	alive, leave := context.WithCancel(context.WithoutCancel(ctx))
+	c.Queue.WatchRoster(alive, c.rosterChanged)
+	c.Queue.ServeHeld(alive, c.Held)
+	c.Queue.OnReport(alive, c.reportReceiver)
+
+	var keepers, claimers sync.WaitGroup
+	keepers.Go(func() { c.Queue.Announce(alive, c.Status, c.changed, func() { notify(c.room) }) })
+	keepers.Go(func() { c.keepClaims(alive) })
+	claimers.Go(func() { newPoller(c).run(ctx) })
+	claimers.Go(func() { newSweeper(c).run(ctx) })
+	claimers.Go(func() { c.cleanUp(ctx) })
+	claimers.Wait()
+
+	c.drain()
+	leave()
+	keepers.Wait()
+}
+
+// Status is what the client announces.
+func (c *Client) Status() queue.Status {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	status := queue.Status{Part: queue.Client, Name: c.Name, Held: len(c.lives), Claims: c.claims, Draining: c.draining}
+	if err := cmp.Or(c.problem, c.Queue.Unready()); err != nil {
+		status.Problem = err.Error()
+	} else if !c.answered {
+		status.Problem = "Teamcenter has not answered yet"
+	}
+	return status
+}
+
+// Held lists the requests that the client is working on, oldest claim first.
+func (c *Client) Held() []queue.Held {
+	lives := c.allLives()
+	slices.SortFunc(lives, func(a, b *life) int { return a.began.Compare(b.began) })
+	held := make([]queue.Held, 0, len(lives))
+	for _, l := range lives {
+		if v := l.view(); v.r.State != request.Initial {
+			held = append(held, queue.Held{
+				UID: v.r.UID, TaskID: v.r.TaskID, Service: v.r.Service, State: v.r.State, Priority: v.r.Priority,
+				Owner: v.r.Owner, Client: c.Name, Wait: v.wait, Attempts: v.attempts,
+			})
+		}
+	}
+	return held
+}
+
+// noteQuery records whether Teamcenter answers, and logs only a change.
+func (c *Client) noteQuery(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	c.mu.Lock()
+	before, first := c.problem, !c.answered && err == nil
+	c.problem, c.answered = err, c.answered || err == nil
+	c.mu.Unlock()
+	switch {
+	case err != nil && (before == nil || before.Error() != err.Error()):
+		c.Log.Error("cannot read the requests in Teamcenter", "cause", err)
+	case err == nil && (first || before != nil):
+		c.Log.Info("Teamcenter answers")
+	default:
+		return
+	}
+	notify(c.changed)
+}
+
+// outage says why Teamcenter did not answer the last query, or is nil.
+func (c *Client) outage() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !soa.Transient(c.problem) {
+		return nil
+	}
+	return c.problem
+}
+
+func (c *Client) allLives() []*life {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Values(c.lives))
+}
+
+func (c *Client) lifeOf(uid string) *life {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lives[uid]
+}
+
+func (c *Client) lifeOfClaim(id string) *life {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byClaim[id]
+}
+
+func notify(ch chan<- struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}
+
+// sleep gives the context's cause if it ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

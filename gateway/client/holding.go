@@ -1,0 +1,183 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
+)
+
+// life is one request in this client's hands.
+type life struct {
+	c        *Client
+	claim    request.Claim
+	key      queue.Key
+	service  request.Service
+	priority int // within the queue's range
+	began    time.Time
+	// A life keeps the settings that it began with.
+	settings *config.Client
+	route    config.Route
+	log      *slog.Logger
+	text     *taskLog
+
+	// stop ends the work, and abandon also what follows it, which runs on lasting.
+	stop, abandon context.CancelCauseFunc
+	lasting       context.Context
+
+	// These belong to the life's own goroutine.
+	adopted, hadTurn, undone, finished bool
+	sources                            []datasets.Source
+	basis                              datasets.Basis
+	dir                                string
+	inputs                             staging.Bundle
+	submitted                          string // the id of the task in the queue
+
+	place place // guarded by the client's lock
+
+	writing  sync.Mutex // held across each call that reads or writes the request
+	over     bool       // under that lock: the history shows the end of our claim
+	reported chan struct{}
+
+	mu     sync.Mutex
+	v      view
+	report queue.Report
+	heard  time.Time
+}
+
+// view is what other goroutines may know of a life.
+type view struct {
+	r request.Request
+	// status is what Teamcenter should show. Its fingerprint goes out with the next write.
+	status   request.Status
+	wait     queue.Wait
+	attempts []queue.Attempt
+	// held means that the claim or adoption has been won.
+	held bool
+	// confirmed is when Teamcenter last showed the claim, and written when we last changed the request.
+	confirmed, written time.Time
+	// moved is closed when the state or the status changes, and when the life ends.
+	moved chan struct{}
+}
+
+func (l *life) view() view {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.v
+}
+
+func (l *life) update(change func(*view)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	state, status := l.v.r.State, l.v.status
+	change(&l.v)
+	if l.v.r.State != state || l.v.status != status {
+		close(l.v.moved)
+		l.v.moved = make(chan struct{})
+	}
+}
+
+// begin starts a life for r, unless it has one. The life goes on if take wins the request.
+func (c *Client) begin(r request.Request, claimID string, take func(*life, context.Context) bool) {
+	settings := c.Settings.Current()
+	l := &life{
+		c: c, claim: request.Claim{UID: r.UID, ID: claimID, Holder: c.Queue.Instance()}, key: queue.KeyOf(r, claimID),
+		service: r.Service, priority: lanePriority(r), began: time.Now(),
+		settings: settings, route: settings.Route(r.Service), reported: make(chan struct{}, 1),
+		v: view{r: r, status: request.Status{Holder: c.Queue.Instance()}, moved: make(chan struct{})},
+	}
+	l.text = &taskLog{c: c, taskID: r.TaskID}
+	l.log = l.text.logger()
+	l.lasting, l.abandon = context.WithCancelCause(context.Background())
+	var ctx context.Context
+	ctx, l.stop = context.WithCancelCause(l.lasting)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lives[r.UID] != nil {
+		return
+	}
+	c.lives[r.UID], c.byClaim[claimID] = l, l
+	c.windowOf(l.service).count(l, +1)
+	c.work.Go(func() {
+		defer c.release(l)
+		if take(l, ctx) {
+			l.live(ctx)
+		}
+	})
+}
+
+func (c *Client) release(l *life) {
+	l.abandon(nil)
+	l.text.flush()
+	c.mu.Lock()
+	delete(c.lives, l.claim.UID)
+	delete(c.byClaim, l.claim.ID)
+	c.windowOf(l.service).leave(l)
+	c.mu.Unlock()
+	l.update(func(v *view) { v.status.Holder = "" })
+	notify(c.room)
+}
+
+// takeUnclaimed claims a request in INITIAL.
+func (l *life) takeUnclaimed(ctx context.Context) bool {
+	r, token := l.view().r, request.Token{
+		Installation: l.c.Installation, ID: l.claim.ID, Lease: l.settings.Lease, Status: request.Status{Holder: l.claim.Holder},
+	}
+	err := l.c.store.Claim(ctx, &r, token)
+	if soa.Transient(err) {
+		err = l.patiently(ctx, func() error { return l.c.store.Settle(ctx, &r, l.claim) })
+	} else if err != nil {
+		_ = l.patiently(ctx, func() error { return l.c.store.Disown(ctx, &r, l.claim) }) // nothing else can be done
+	}
+	if err != nil {
+		if !errors.Is(err, request.ErrNotOurs) && r.State == request.Initial && ctx.Err() == nil {
+			l.c.Log.Error("Teamcenter refuses the claim", "task", r.TaskID, "cause", err)
+			l.c.skip(r.UID, time.Now().Add(time.Minute))
+		}
+		l.text.discard()
+		return false
+	}
+	l.log.Info("claimed", "service", r.Service, "client", l.c.Name)
+	l.hold(r, len(r.History)-1)
+	return true
+}
+
+// takeOver carries on with a claim of our installation whose holder is gone.
+func (l *life) takeOver(ctx context.Context, holder string) bool {
+	// Whatever goes wrong here, the next sweep finds the request again.
+	if won, _ := l.c.Queue.Adopt(ctx, l.claim.ID, holder); !won {
+		return false
+	}
+	r := l.view().r
+	if l.c.store.Reread(ctx, &r) != nil || !r.Holds(request.Claim{ID: l.claim.ID, Holder: holder}) {
+		return false
+	}
+	token, _ := r.Token()
+	token.Holder = l.claim.Holder
+	if won, _ := l.c.store.Swap(ctx, &r, r.State, request.Edit{Args: token.Args(l.claim.ID)}); !won || !r.Holds(l.claim) {
+		return false
+	}
+	l.adopted = true
+	l.update(func(v *view) { v.status = token.Status })
+	l.log.Info("carrying on for a client that is gone", "state", r.State, "client", l.c.Name)
+	l.hold(r, len(r.History))
+	return true
+}
+
+// hold records a request just won. Its history is news from the given entry on.
+func (l *life) hold(r request.Request, from int) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	now := time.Now()
+	l.update(func(v *view) { v.r, v.held, v.confirmed, v.written = r, true, now, now })
+	l.publish(r, from)
+}

@@ -1,0 +1,44 @@
+package module
+
+import (
+	"sync"
+
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+)
+
+// maxOutput is the most of a task's log that one report carries.
+const maxOutput = 512 << 10
+
+// output gathers what a running task says, for its reports.
+type output struct {
+	mu       sync.Mutex
+	tail     []byte
+	dropped  int
+	progress float64
+	note     string
+}
+
+func (o *output) Write(text []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.tail = append(o.tail, text...); len(o.tail) > maxOutput {
+		cut := len(o.tail) - maxOutput/2
+		o.tail, o.dropped = append([]byte(nil), o.tail[cut:]...), o.dropped+cut
+	}
+	return len(text), nil
+}
+
+func (o *output) setProgress(fraction float64, note string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.progress, o.note = fraction, note
+}
+
+// fill puts the progress in a report, with the log from an offset on.
+func (o *output) fill(report *queue.Report, from int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	report.Progress, report.Note = o.progress, o.note
+	report.LogAt = max(from, o.dropped)
+	report.Log = o.tail[report.LogAt-o.dropped:]
+}

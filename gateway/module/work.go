@@ -1,0 +1,99 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/host"
+)
+
+// work runs the translator, again if an outage came between it and its files or its confirmations.
+func (t *task) work(ctx context.Context) queue.Result {
+	if lost := t.attempt - 1; lost >= maxAttempts {
+		return failure(fmt.Errorf("%d modules in turn died or fell silent while they ran this task, so it may be what kills them", lost))
+	}
+	if t.job.Direct && t.spec.OutputNeeded {
+		return failure(fmt.Errorf("the output of %s is needed on module %s, and the client has no Load to store it", t.spec.Service, t.module.Name))
+	}
+	var work *staging.Work
+	for {
+		err := t.patiently(ctx, func() (err error) {
+			work, err = t.module.Staging.Fetch(ctx, t.job.Files, t.attempt)
+			return err
+		})
+		if err != nil {
+			return failure(err)
+		}
+		result := t.translate(ctx, work)
+		work.Close()
+		if result.Outcome.Kind != plugins.KindInterrupted {
+			return result
+		}
+		if err := t.awaitConfirmation(ctx); err != nil {
+			return failure(err)
+		}
+	}
+}
+
+func (t *task) translate(ctx context.Context, work *staging.Work) queue.Result {
+	job := host.Job{
+		Spec: t.spec, Request: t.job.Request, Plan: t.job.Plan, Basis: t.job.Basis,
+		Dir: work.Dir, ResultDir: work.ResultDir, OriginDir: t.job.OriginDir, Log: &t.output, Progress: t.output.setProgress,
+	}
+	if t.job.Lane.Exclusive || t.seat != nil {
+		job.Confirmed = t.confirmed
+	}
+	result := queue.Result{Report: t.module.Runner.Run(ctx, job)}
+	var err error
+	switch kind := result.Outcome.Kind; {
+	case kind == plugins.KindFailed && work.Lost():
+		err = staging.ErrLost
+	case kind == plugins.KindFailed:
+		err = t.module.Staging.Room()
+	case kind == plugins.Done && t.job.Direct:
+		result.Results = nil
+	case kind == plugins.Done:
+		err = t.patiently(ctx, func() (err error) {
+			result.Files, err = work.Return(ctx)
+			return err
+		})
+	}
+	if err != nil {
+		return failure(err)
+	}
+	return result
+}
+
+// patiently moves files, through any outage of the scheduler.
+func (t *task) patiently(ctx context.Context, move func() error) error {
+	for {
+		if err := move(); !errors.Is(err, staging.ErrAway) {
+			return err
+		}
+		if err := t.awaitConfirmation(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *task) awaitConfirmation(ctx context.Context) error {
+	t.stalled.Store(true)
+	defer t.stalled.Store(false)
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-t.confirmed:
+		return nil
+	}
+}
+
+func failure(err error) queue.Result {
+	return queue.Result{
+		Report: host.Report{Outcome: plugins.Outcome{Kind: plugins.KindFailed, Reason: err.Error()}},
+		Lost:   errors.Is(err, staging.ErrLost), DiskFull: staging.Full(err),
+	}
+}

@@ -1,0 +1,107 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/tcdispatch/tcdispatch/gateway/client"
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/history"
+	"github.com/tcdispatch/tcdispatch/gateway/logs"
+	"github.com/tcdispatch/tcdispatch/gateway/module"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/scheduler"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
+	"github.com/tcdispatch/tcdispatch/plugins/host"
+)
+
+func (p *part) openScheduler(o Options) error {
+	settings, err := config.LoadScheduler(o.Root)
+	if err != nil {
+		return err
+	}
+	if err := p.open(o, settings.Part); err != nil {
+		return err
+	}
+	for _, problem := range settings.Problems {
+		problem.Log(p.log)
+	}
+	p.run = func(ctx context.Context) error { return scheduler.Run(ctx, settings, p.log) }
+	p.status = func() queue.Status { return queue.Status{Part: queue.Scheduler, Name: p.place.name} }
+	return nil
+}
+
+func (p *part) openModule(o Options) error {
+	settings, err := config.LoadModule(o.Root)
+	if err != nil {
+		return err
+	}
+	if err := p.open(o, settings.Part); err != nil {
+		return err
+	}
+	options := module.Options{Name: p.place.name, Log: p.log}
+	if options.Settings, err = config.WatchModule(o.Root, p.log); err != nil {
+		return err
+	}
+	if options.Queue, options.Staging, options.Runner, err = p.equip(settings.Part); err != nil {
+		return err
+	}
+	m := module.New(options)
+	p.run, p.status = func(ctx context.Context) error { m.Run(ctx); return nil }, m.Status
+	return nil
+}
+
+func (p *part) openClient(o Options) error {
+	settings, err := config.LoadClient(o.Root)
+	if err != nil {
+		return err
+	}
+	if err := p.open(o, settings.Part); err != nil {
+		return err
+	}
+	options := client.Options{
+		Name: p.place.name, Installation: p.identity.Installation, Basic: o.Basic, TaskLogs: logs.OpenTasks(settings.LogDir), Log: p.log,
+	}
+	if options.Settings, err = config.WatchClient(o.Root, p.log); err != nil {
+		return err
+	}
+	if options.History, err = history.Open(settings.LogDir, p.place.suffix); err != nil {
+		return err
+	}
+	p.onClose(func() { _ = options.History.Close() })
+
+	login := settings.Teamcenter()
+	login.Password = func() (string, error) { return options.Settings.Current().Password() }
+	login.Discriminator, login.Log = "tcdispatch-"+p.identity.Installation+"-"+p.place.name, p.log
+	pool, err := openPool(login)
+	if err != nil {
+		return err
+	}
+	p.onClose(func() { _ = pool.Close() })
+	options.TC, options.Files = soa.New(pool), fms.New(pool)
+
+	if options.Queue, options.Staging, options.Plugins, err = p.equip(settings.Part); err != nil {
+		return err
+	}
+	c := client.New(options)
+	p.run, p.status = func(ctx context.Context) error { c.Run(ctx); return nil }, c.Status
+	return nil
+}
+
+// equip gives what both a client and a module stand on.
+func (p *part) equip(settings config.Part) (*queue.Conn, *staging.Area, *host.Runner, error) {
+	area, err := p.identity.Area(settings)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	p.onClose(area.Close)
+	conn, err := p.identity.Connect(settings.SchedulerAddrs)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	p.onClose(conn.Close)
+	runner := host.NewRunner(host.Options{Root: settings.Root})
+	p.onClose(runner.Close)
+	return conn, area, runner, nil
+}

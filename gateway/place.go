@@ -1,0 +1,167 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
+)
+
+// A running part has files in runFolder: a lock that it holds, its status, and perhaps a request to stop.
+// They work on every system and with the scheduler away, and need no port.
+const (
+	runFolder  = "Run"
+	lockFile   = ".lock"
+	statusFile = ".json"
+	stopFile   = ".stop"
+
+	statusEvery = time.Second
+)
+
+var validName = regexp.MustCompile(`^[\pL\d][\pL\d_.-]{0,63}$`)
+
+// place is a part's name in a root.
+type place struct {
+	kind queue.Part
+	name string
+	// suffix tells the part's files from those of its kind. The first has none.
+	suffix string
+	base   string
+	lock   *flock.Flock
+}
+
+func (p *place) label() string { return strings.TrimSuffix(string(p.kind)+"-"+p.suffix, "-") }
+
+// takePlace takes the given name or, with none, the first free one: the machine's, then with -2, -3 and so on.
+func takePlace(root string, kind queue.Part, name string, identity *trust.Identity) (*place, error) {
+	if name != "" && !validName.MatchString(name) {
+		return nil, fmt.Errorf("the name %q must be up to 64 letters, digits, dots, dashes and underscores", name)
+	}
+	if err := os.MkdirAll(filepath.Join(root, runFolder), 0o750); err != nil {
+		return nil, err
+	}
+	machine, _ := os.Hostname()
+	if machine = cmp.Or(machine, string(kind)); identity.Joined {
+		machine = identity.Name
+	}
+	for n := 1; ; n++ {
+		p := &place{kind: kind, name: cmp.Or(name, machine)}
+		if kind != queue.Scheduler {
+			p.suffix = name
+		}
+		if n > 1 {
+			p.name, p.suffix = fmt.Sprint(machine, "-", n), fmt.Sprint(n)
+		}
+		p.base = filepath.Join(root, runFolder, p.label())
+		p.lock = flock.New(p.base + lockFile)
+		// A ping holds a free lock for a moment.
+		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+		taken, err := p.lock.TryLockContext(ctx, 2*time.Millisecond)
+		timedOut := ctx.Err() != nil
+		cancel()
+		switch {
+		case taken:
+			p.forget()
+			return p, nil
+		case !timedOut:
+			return nil, fmt.Errorf("lock %s: %w", p.lock.Path(), err)
+		case kind == queue.Scheduler:
+			return nil, fmt.Errorf("a scheduler already runs in this root: name the other parts, as in `tcdispatch run %s`", queue.Module)
+		case name != "":
+			return nil, fmt.Errorf("a %s named %s already runs in this root: choose another --name", kind, name)
+		}
+	}
+}
+
+// attend keeps the status file fresh and calls stop when asked to, until the function that it gives is called.
+func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
+	ending, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		for began := time.Now(); ; {
+			s := status()
+			s.Offers, s.Claims, s.Running = nil, nil, nil
+			if text, err := json.Marshal(s); err == nil && os.WriteFile(p.base+".new", text, 0o640) == nil {
+				_ = os.Rename(p.base+".new", p.base+statusFile) // a stale status fails the ping
+			}
+			if os.Remove(p.base+stopFile) == nil {
+				stop()
+			}
+			pause := statusEvery
+			if s.Problem != "" && time.Since(began) < 2*time.Second {
+				pause /= 50 // someone is waiting for it to be ready
+			}
+			select {
+			case <-ending:
+				return
+			case <-time.After(pause):
+			}
+		}
+	}()
+	return func() {
+		close(ending)
+		<-ended
+	}
+}
+
+func (p *place) forget() {
+	_ = os.Remove(p.base + statusFile)
+	_ = os.Remove(p.base + stopFile)
+}
+
+func (p *place) leave() {
+	p.forget()
+	_ = p.lock.Close()
+}
+
+// localPart is a part that runs from a root, as another process sees it.
+type localPart struct {
+	queue.Status
+	base string
+}
+
+func localParts(root string, kind queue.Part) []localPart {
+	entries, _ := os.ReadDir(filepath.Join(root, runFolder)) // a root that has never run has none
+	var parts []localPart
+	for _, entry := range entries {
+		label, isLock := strings.CutSuffix(entry.Name(), lockFile)
+		p := localPart{base: filepath.Join(root, runFolder, label)}
+		if !isLock || !strings.HasPrefix(label, string(kind)) || !p.running() {
+			continue
+		}
+		text, _ := os.ReadFile(p.base + statusFile)
+		if info, err := os.Stat(p.base + statusFile); err != nil || json.Unmarshal(text, &p.Status) != nil {
+			p.Status = queue.Status{Part: kind, Name: label, Problem: "it is starting"}
+		} else if silent := time.Since(info.ModTime()); silent > 5*statusEvery {
+			p.Problem = fmt.Sprintf("its process has shown no sign of life for %s", silent.Round(time.Second))
+		}
+		parts = append(parts, p)
+	}
+	return parts
+}
+
+func (p localPart) running() bool {
+	lock := flock.New(p.base+lockFile, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// diedHere reports whether a part of this kind died in the root: one that stops in order leaves no status.
+func diedHere(root string, kind queue.Part) bool {
+	entries, _ := os.ReadDir(filepath.Join(root, runFolder))
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return strings.HasPrefix(entry.Name(), string(kind)) && strings.HasSuffix(entry.Name(), statusFile)
+	})
+}

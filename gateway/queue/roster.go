@@ -1,0 +1,161 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const (
+	statusPrefix  = "status."
+	whoSubject    = "who"
+	rosterSubject = "roster"
+
+	announceInterval = time.Second
+	// silenceLimit is how long a part stays on the roster without a word.
+	silenceLimit = 5 * time.Second
+	// settleTime lets the other parts reconnect and answer before their absence means anything.
+	settleTime = 2 * time.Second
+)
+
+type roster struct {
+	mu    sync.Mutex
+	parts map[string]heard
+}
+
+type heard struct {
+	Status
+	at time.Time
+}
+
+// Announce repeats a part's status and keeps Controls fresh until ctx ends, then
+// says goodbye and returns. A send on changed announces at once. heard, if not nil,
+// is called after the controls have been read.
+func (c *Conn) Announce(ctx context.Context, status func() Status, changed <-chan struct{}, heard func()) {
+	started := time.Now()
+	say := func(gone bool) {
+		s := status()
+		s.Instance, s.Started, s.Gone = c.instance, started, gone
+		tell(c, statusPrefix+string(s.Part)+"."+digest(c.name)+"."+c.instance, s)
+	}
+	asked := make(chan struct{}, 1)
+	listen(ctx, c, whoSubject, func(*nats.Msg, struct{}) { notify(asked) })
+	stale := make(chan struct{}, 1)
+	listen(ctx, c, seenPrefix+controlsSubject, func(*nats.Msg, Controls) { notify(stale) })
+
+	// Reading can take as long as an election, and the part must not look dead meanwhile.
+	var reader sync.WaitGroup
+	defer reader.Wait()
+	reader.Go(func() { c.followControls(ctx, stale, heard) })
+
+	tick := time.NewTicker(announceInterval)
+	defer tick.Stop()
+	for {
+		say(false)
+		select {
+		case <-ctx.Done():
+			say(true)
+			return
+		case <-c.reconnected:
+			if status().Part != Module {
+				tell(c, whoSubject, struct{}{})
+			}
+			notify(stale)
+		case <-asked:
+			notify(stale)
+		case <-changed:
+		case <-tick.C:
+		}
+	}
+}
+
+func (c *Conn) followControls(ctx context.Context, stale <-chan struct{}, heard func()) {
+	for {
+		pause := time.Second
+		if controls, err := c.ReadControls(ctx); err == nil {
+			pause = 5 * time.Second
+			c.controls.Store(&controls)
+			if heard != nil {
+				heard()
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-stale:
+		case <-time.After(pause):
+		}
+	}
+}
+
+// WatchRoster keeps Roster current until ctx ends. joined, if not nil, is called
+// when a part appears, leaves, starts to drain or offers more or fewer services.
+func (c *Conn) WatchRoster(ctx context.Context, joined func()) {
+	listen(ctx, c, statusPrefix+">", func(_ *nats.Msg, s Status) {
+		c.roster.mu.Lock()
+		before, known := c.roster.parts[s.Instance]
+		if c.roster.parts == nil {
+			c.roster.parts = map[string]heard{}
+		}
+		if c.roster.parts[s.Instance] = (heard{s, time.Now()}); s.Gone {
+			delete(c.roster.parts, s.Instance)
+		}
+		c.roster.mu.Unlock()
+		if joined != nil && (!known || s.Gone || s.Draining != before.Draining || !slices.Equal(s.Offers, before.Offers)) {
+			joined()
+		}
+	})
+	tell(c, whoSubject, struct{}{})
+}
+
+// Roster gives the parts heard lately by a connection that has called WatchRoster.
+func (c *Conn) Roster() Roster {
+	c.roster.mu.Lock()
+	defer c.roster.mu.Unlock()
+	r := Roster{Clients: []Status{}, Schedulers: []Status{}, Modules: []Status{}}
+	lists := map[Part]*[]Status{Client: &r.Clients, Scheduler: &r.Schedulers, Module: &r.Modules}
+	for instance, part := range c.roster.parts {
+		if time.Since(part.at) > silenceLimit {
+			delete(c.roster.parts, instance)
+		} else if list := lists[part.Part]; list != nil {
+			*list = append(*list, part.Status)
+		}
+	}
+	for _, list := range lists {
+		slices.SortFunc(*list, func(a, b Status) int {
+			return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Instance, b.Instance))
+		})
+	}
+	return r
+}
+
+// Absent reports whether a part is gone: we have been listening, and have not heard it.
+func (c *Conn) Absent(instance string) bool {
+	since := c.connectedAt.Load()
+	if since == nil || time.Since(*since) < settleTime || !c.nc.IsConnected() {
+		return false
+	}
+	c.roster.mu.Lock()
+	defer c.roster.mu.Unlock()
+	// If we do not hear ourselves, it is we who are frozen or cut off.
+	return time.Since(c.roster.parts[c.instance].at) < 2*announceInterval &&
+		time.Since(c.roster.parts[instance].at) > silenceLimit
+}
+
+// AskRoster gets the roster from the scheduler, for a command that cannot wait to hear every part.
+func (c *Conn) AskRoster(ctx context.Context) (Roster, error) {
+	return ask[Roster](ctx, c, rosterSubject, struct{}{})
+}
+
+func (c *Conn) serveRoster(ctx context.Context, seats map[string]int) {
+	c.WatchRoster(ctx, nil)
+	listen(ctx, c, rosterSubject, func(msg *nats.Msg, _ struct{}) {
+		r := c.Roster()
+		r.Seats = seats
+		tell(c, msg.Reply, r)
+	})
+}
