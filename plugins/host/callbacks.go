@@ -1,0 +1,121 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
+)
+
+// maxWindDown bounds a cancelled step that keeps calling Teamcenter.
+const maxWindDown = 2 * time.Minute
+
+// callbacks serves one step's SOA calls and file moves. A translator has none, and the methods allow for nil.
+type callbacks struct {
+	step *plugins.Step
+	// ctx outlives the step's own: a Load that has sent its commit must still read back, and perhaps undo.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	serving sync.WaitGroup
+
+	mu       sync.Mutex
+	open     map[uint64]context.CancelFunc
+	answered time.Time
+}
+
+func newCallbacks(ctx context.Context, step *plugins.Step) *callbacks {
+	c := &callbacks{step: step, open: map[uint64]context.CancelFunc{}}
+	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	return c
+}
+
+var errNoTeamcenter = errors.New("this step has no connection to Teamcenter")
+
+func (c *callbacks) serve(p *process, ask *wire.Ask) {
+	answer := func(reply []byte, err error) {
+		a := &wire.Answer{Id: ask.Id, Json: reply}
+		if err != nil {
+			a.ErrorJson, _ = json.Marshal(soa.AsError(err)) // plain data, which always marshals
+		}
+		p.send(&wire.ToPlugin{Message: &wire.ToPlugin_Answer{Answer: a}})
+	}
+	if c == nil {
+		answer(nil, errNoTeamcenter)
+		return
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open[ask.Id] = cancel
+	c.serving.Go(func() {
+		defer cancel()
+		answer(c.do(ctx, ask))
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.open, ask.Id)
+		c.answered = time.Now()
+	})
+}
+
+func (c *callbacks) do(ctx context.Context, ask *wire.Ask) ([]byte, error) {
+	switch down, up := ask.GetDownload(), ask.GetUpload(); {
+	case down != nil && c.step.Files != nil:
+		return nil, c.step.Files.Download(ctx, down.Ticket, string(down.Path), down.Size)
+	case up != nil && c.step.Files != nil:
+		return nil, c.step.Files.Upload(ctx, up.Ticket, string(up.Path))
+	case ask.GetCallJson() != nil && c.step.TC != nil:
+		var call soa.Call
+		if err := json.Unmarshal(ask.GetCallJson(), &call); err != nil {
+			return nil, err
+		}
+		return c.step.TC.Caller().Call(ctx, call)
+	}
+	return nil, errNoTeamcenter
+}
+
+func (c *callbacks) abandon(id uint64) {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel, ok := c.open[id]; ok {
+		cancel()
+	}
+}
+
+// wait ends the calls that a step left behind.
+func (c *callbacks) wait() {
+	if c != nil {
+		c.cancel()
+		c.serving.Wait()
+	}
+}
+
+// awaitQuiet gives a cancelled step its grace, counted from its last call to Teamcenter.
+func (c *callbacks) awaitQuiet(gone <-chan struct{}) {
+	for deadline := time.Now().Add(maxWindDown); time.Now().Before(deadline); {
+		select {
+		case <-gone:
+			return
+		case <-time.After(wire.Grace):
+		}
+		if !c.busy() {
+			return
+		}
+	}
+}
+
+func (c *callbacks) busy() bool {
+	if c == nil {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.open) > 0 || time.Since(c.answered) < wire.Grace
+}

@@ -1,0 +1,228 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
+	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/script"
+)
+
+// translation is a job in progress.
+type translation struct {
+	Job
+	runner *Runner
+	log    *transcript
+	lease  *lease
+}
+
+// Run makes each run of a job's plan in turn, and stops at the first that does not succeed.
+// One run writes into ResultDir; several write into its folders 1, 2 and so on.
+// When Run returns, nothing that the translator started is left.
+func (r *Runner) Run(ctx context.Context, job Job) Report {
+	ctx, cancel := r.untilClosed(ctx)
+	defer cancel()
+	t := &translation{Job: job, runner: r, log: &transcript{to: job.Log}}
+	defer t.log.close()
+	if job.Confirmed != nil {
+		t.lease = follow(ctx, job.Confirmed, r.limits.confirmation)
+	}
+	runs := job.Plan.Runs
+	if len(runs) == 0 {
+		runs = []plugins.Run{{Options: job.Request.Args}}
+	}
+	var report Report
+	for i, run := range runs {
+		result := plugins.Result{Run: i, Dir: "."}
+		if len(runs) > 1 {
+			result.Dir = strconv.Itoa(i + 1)
+			t.log.printf("Run %d of %d: %s", i+1, len(runs), run.Input)
+		}
+		if job.Progress != nil {
+			t.Progress = func(fraction float64, note string) { job.Progress((float64(i)+fraction)/float64(len(runs)), note) }
+			if i > 0 {
+				t.Progress(0, "")
+			}
+		}
+		var tries int
+		report.Outcome, tries = t.persist(ctx, run, &result)
+		report.Tries = max(report.Tries, tries)
+		switch kind := report.Outcome.Kind; {
+		case kind == plugins.Done:
+			report.Results = append(report.Results, result)
+		case kind == plugins.KindFailed && len(runs) > 1 && run.Input != "":
+			report.Outcome.Reason = mask.Line(filepath.Base(run.Input)) + ": " + report.Outcome.Reason
+			fallthrough
+		case kind != plugins.KindNothing:
+			report.Results = nil
+			return report
+		}
+	}
+	if len(report.Results) > 0 {
+		report.Outcome = plugins.Outcome{Kind: plugins.Done}
+	}
+	return report
+}
+
+// persist tries one run until it no longer fails, or the tries are spent.
+func (t *translation) persist(ctx context.Context, run plugins.Run, result *plugins.Result) (outcome plugins.Outcome, tries int) {
+	dir := filepath.Join(t.ResultDir, result.Dir)
+	for tries = 1; ; tries++ {
+		var err error
+		result.Files, err = t.try(ctx, run, dir)
+		outcome = plugins.OutcomeOf(err)
+		if ctx.Err() != nil {
+			outcome = plugins.Outcome{Kind: plugins.KindInterrupted, Reason: "stopped: " + context.Cause(ctx).Error(), Undone: outcome.Undone}
+		} else if errors.Is(err, errUnconfirmed) {
+			outcome.Kind = plugins.KindInterrupted
+		}
+		outcome.Reason = reason(outcome.Reason)
+		if outcome.Kind != plugins.KindFailed || tries >= t.Spec.Tries {
+			return outcome, tries
+		}
+		t.log.printf("Try %d of %d failed: %s", tries, t.Spec.Tries, outcome.Reason)
+		sleep(ctx, t.Spec.WaitTimeForReTries)
+		// What a failed try left must not pass for the next one's result.
+		if err := os.RemoveAll(dir); err != nil {
+			outcome.Reason = reason(fmt.Sprintf("%s (and it cannot be tried again: %v)", outcome.Reason, err))
+			return outcome, tries
+		}
+	}
+}
+
+// try runs the translator and its Postprocess chain once, and gives the files that they left in dir.
+func (t *translation) try(ctx context.Context, run plugins.Run, dir string) ([]string, error) {
+	task := &plugins.Task{Request: t.Request, Basis: t.Basis, Dir: t.Dir, ResultDir: dir, Options: t.relocate(run.Options, dir)}
+	if run.Input != "" {
+		input := filepath.FromSlash(run.Input)
+		if !filepath.IsLocal(input) {
+			return nil, fmt.Errorf("the input %q is outside the task's folder: Prepare must give a path relative to it", run.Input)
+		}
+		task.Input = filepath.Join(t.Dir, input)
+		if !hasExtension(input, t.Spec.InputExtensions) {
+			t.log.printf("The input %s has none of the InputExtensions %v.", run.Input, t.Spec.InputExtensions)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, err
+	}
+	if err := t.translate(ctx, t.Spec, task); err != nil {
+		return nil, err
+	}
+	files, err := checkOutput(t.Spec, dir)
+	for spec := t.Spec; err == nil && spec.Postprocess != nil; spec = spec.Postprocess {
+		if files, err = t.postprocess(ctx, spec, task, files); err != nil {
+			err = fmt.Errorf("the Postprocess %v: %w", spec.Postprocess.Service, err)
+		}
+	}
+	return files, err
+}
+
+// postprocess runs after's Postprocess on each of its results, in the same folder.
+func (t *translation) postprocess(ctx context.Context, after *Spec, task *plugins.Task, files []string) ([]string, error) {
+	spec := after.Postprocess
+	for _, file := range files {
+		if !hasExtension(file, after.OutputExtensions) || !hasExtension(file, spec.InputExtensions) {
+			continue
+		}
+		t.log.printf("Postprocess %v: %s", spec.Service, file)
+		task.Input = filepath.Join(task.ResultDir, filepath.FromSlash(file))
+		if err := t.translate(ctx, spec, task); err != nil && plugins.OutcomeOf(err).Kind != plugins.KindNothing {
+			return nil, err
+		}
+	}
+	return checkOutput(spec, task.ResultDir)
+}
+
+// translate calls the plugin once, under the watchdog.
+func (t *translation) translate(ctx context.Context, spec *Spec, task *plugins.Task) error {
+	if spec.WaitTimeBetTrans > 0 {
+		defer t.runner.rest(ctx, spec)()
+	}
+	if spec.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, spec.Timeout)
+		defer cancel()
+	}
+	prog := spec.equip(task)
+	text, err := json.Marshal(task)
+	if err != nil {
+		return err
+	}
+	r, err := t.runner.call(ctx, prog, call{start: &wire.Start{Json: text}, output: t.log, progress: t.Progress, lease: t.lease})
+	t.log.endLine()
+	switch {
+	case errors.Is(err, errUnconfirmed):
+		return err
+	case ctx.Err() != nil:
+		// If it was the job's own context that ended, persist says so instead.
+		return plugins.Outcome{Kind: plugins.KindFailed, Undone: r.outcome.Undone, Reason: fmt.Sprintf(
+			"the watchdog timed out and stopped the translator after %v: if it needs longer, raise its timeout or MaximumProgress", spec.Timeout)}.Err()
+	case err != nil:
+		return err
+	}
+	return r.outcome.Err()
+}
+
+// equip gives a task its settings, has the secrets among them masked, and says what runs it.
+func (s *Spec) equip(task *plugins.Task) program {
+	for key, value := range s.Settings {
+		if mask.SecretKey(key) {
+			mask.Add(value)
+		}
+	}
+	if s.Plugin != "" {
+		task.Settings = s.Settings
+		return program{s.Plugin, s.Checksum, s.SettingsFile}
+	}
+	for _, o := range s.Script.Options {
+		if o.Value != "" && mask.SecretKey(o.String) {
+			mask.Add(o.Value)
+		}
+	}
+	c := script.Call{Command: s.Script, SettingsFile: s.SettingsFile}
+	if len(s.OutputExtensions) > 0 {
+		c.OutputExtension = s.OutputExtensions[0]
+	}
+	task.Settings = c.Settings()
+	return program{plugin: script.Name}
+}
+
+// rest waits until WaitTimeBetTrans has passed since the service last started or ended a run. Call done when this one ends.
+func (r *Runner) rest(ctx context.Context, spec *Spec) (done func()) {
+	done = func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.rested[spec.Service] = time.Now().Add(spec.WaitTimeBetTrans)
+	}
+	for ctx.Err() == nil {
+		r.mu.Lock()
+		wait := time.Until(r.rested[spec.Service])
+		if wait <= 0 {
+			r.rested[spec.Service] = time.Now().Add(spec.WaitTimeBetTrans)
+			r.mu.Unlock()
+			return done
+		}
+		r.mu.Unlock()
+		sleep(ctx, wait)
+	}
+	return func() {}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// reason makes a plugin's error fit for a request's argument and a line of a log.
+func reason(text string) string { return fmt.Sprintf("%.2000s", mask.Line(text)) }
