@@ -16,7 +16,7 @@ var (
 	ErrSourceChanged = errors.New("the source changed while it was being translated")
 	// ErrCheckedOut means that a result's dataset is checked out. The store may be tried again later.
 	ErrCheckedOut = errors.New("checked out")
-	// ErrUndone comes with ErrSourceChanged or request.ErrNotOurs when a store took back what it had
+	// ErrUndone comes with ErrSourceChanged when a store took back what it had
 	// written. That may have displaced a newer result, so the translation must run again.
 	ErrUndone = errors.New("what was stored has been taken back")
 )
