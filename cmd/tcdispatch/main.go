@@ -44,7 +44,22 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.root, "root", cmp.Or(os.Getenv("TCDISPATCH_ROOT"), "."),
 		"the installation's `folder` (or TCDISPATCH_ROOT)")
 	root.AddCommand(
-	// One command a line.
+		a.runCommand(),
+		a.requestCommand(),
+		a.pingCommand(),
+		a.statusCommand(),
+		a.pauseCommand(),
+		a.resumeCommand(),
+		a.drainCommand(),
+		a.stopCommand(),
+		a.initCommand(),
+		a.historyCommand(),
+		a.dispatcherUtilCommand(),
+		a.pluginCommand(),
+		serveCommand(),
+		a.inviteCommand(),
+		a.joinCommand(),
+		a.revokeCommand(),
 	)
 	return root
 }
@@ -52,7 +67,7 @@ func (a *app) command() *cobra.Command {
 // execute runs one command line and gives its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := new(app).command()
-	root.SetArgs(args)
+	root.SetArgs(dispatcherFlags(args))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	// Whatever cobra refuses before a command's own code starts is wrong usage.

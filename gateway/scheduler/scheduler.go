@@ -1,0 +1,148 @@
+// Package scheduler is one node of an installation's scheduler: an embedded NATS
+// JetStream server, and the server of staged files. Teamcenter is the truth and
+// the store only saves work, so a store that gives trouble is simply replaced.
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
+)
+
+// node is a running scheduler node.
+type node struct {
+	settings *config.Scheduler
+	id       *trust.Identity
+	log      *slog.Logger
+	gate     *gate
+	// cluster is all the nodes, or nil for one that stands alone.
+	cluster []string
+	problem atomic.Pointer[string]
+}
+
+// Run runs a node until ctx ends. It listens on Port for the parts, on Port+1
+// for the other nodes if there are any, and on Port+2 for files.
+func Run(ctx context.Context, settings *config.Scheduler, log *slog.Logger) error {
+	id, err := trust.Open(settings.Root, queue.Scheduler)
+	if err != nil {
+		return err
+	}
+	n := &node{settings: settings, id: id, log: log}
+	if n.cluster, err = clusterOf(settings); err != nil {
+		return err
+	}
+	if n.gate, err = newGate(settings.Root, id, log); err != nil {
+		return err
+	}
+	area, err := id.Area(settings.Part)
+	if err != nil {
+		return err
+	}
+	defer area.Close()
+	// This port is held throughout, so a second scheduler of this root stops before it touches the store.
+	files, err := n.listen(staging.PortOffset)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+
+	group, ctx := errgroup.WithContext(ctx)
+	// The server outlasts the rest, which say goodbye through it.
+	serverCtx, stopServer := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServer()
+	started := make(chan struct{})
+	group.Go(func() error { return n.supervise(serverCtx, started) })
+	group.Go(func() error { return area.Serve(ctx, files, id.TLS(n.gate.accept), n.gate.admitTransfer) })
+	group.Go(func() error {
+		defer stopServer()
+		select {
+		case <-started:
+			return n.maintain(ctx, area)
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return group.Wait()
+}
+
+func (n *node) listen(offset int) (net.Listener, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(n.settings.Host, strconv.Itoa(n.settings.Port+offset)))
+	if err != nil {
+		return nil, fmt.Errorf("%w: if this root's scheduler is not running already, set another Port or Host in %s (it needs Port and the three after it)",
+			err, n.settings.Where("Port").File)
+	}
+	return listener, nil
+}
+
+// addr is where this machine reaches the node.
+func (n *node) addr() string {
+	host := n.settings.Host
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return net.JoinHostPort(host, strconv.Itoa(n.settings.Port))
+}
+
+// maintain does the node's work as a part of the installation.
+func (n *node) maintain(ctx context.Context, area *staging.Area) error {
+	conn, err := n.id.Connect([]string{n.addr()})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return queue.Maintain(ctx, conn, max(1, len(n.cluster)), n.settings.Licences) })
+	group.Go(func() error { return n.gate.follow(ctx, conn.JetStream().Conn()) })
+	group.Go(func() error {
+		conn.Announce(ctx, n.status, nil, nil)
+		return nil
+	})
+	group.Go(func() error {
+		sweepCopies(ctx, conn, area)
+		return nil
+	})
+	return group.Wait()
+}
+
+func (n *node) status() queue.Status {
+	status := queue.Status{Part: queue.Scheduler, Name: n.id.Name}
+	if problem := n.problem.Load(); problem != nil {
+		status.Problem = *problem
+	}
+	return status
+}
+
+func sweepCopies(ctx context.Context, conn *queue.Conn, area *staging.Area) {
+	for sleep(ctx, time.Minute) {
+		keys, err := conn.Keys(ctx)
+		if err != nil {
+			continue
+		}
+		queued := make(map[string]bool, len(keys))
+		for _, key := range keys {
+			queued[key.Claim()] = true
+		}
+		area.SweepCopies(func(claim string) bool { return queued[claim] })
+	}
+}
+
+// sleep is false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,75 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+)
+
+// errDamaged means that the store must be replaced.
+var errDamaged = errors.New("the scheduler's store is damaged")
+
+// store is the folder that JetStream keeps its files in.
+type store struct {
+	dir string
+	log *slog.Logger
+	// fresh means that open made it, so that replacing it would cure nothing.
+	fresh bool
+}
+
+// newStore names the folder after the installation, so that a copied root does not run the original's
+// tasks, and after the layout, since JetStream cannot turn one node's store into a cluster's.
+func newStore(root, installation string, clustered bool, log *slog.Logger) *store {
+	if clustered {
+		installation += "-cluster"
+	}
+	return &store{dir: filepath.Join(root, "Scheduler", "store", installation), log: log}
+}
+
+// opening exists while the server reads the store. If a start finds it, the store may be what ended the last one.
+func (s *store) opening() string { return filepath.Join(s.dir, "opening") }
+
+func (s *store) open() error {
+	if _, err := os.Stat(s.opening()); err == nil {
+		if err := s.setAside(errors.New("the last start ended while reading the scheduler's store")); err != nil {
+			return err
+		}
+	}
+	info, err := os.Stat(s.dir)
+	if s.fresh = errors.Is(err, fs.ErrNotExist); err == nil && !info.IsDir() {
+		return fmt.Errorf("%w: it is not a folder", errDamaged)
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return fmt.Errorf("make the scheduler's store: %w", err)
+	}
+	// With an index JetStream takes its blocks on trust, and a task behind a damaged spot stays queued
+	// for ever. Without one it checks them all, as it does after a crash.
+	indexes, _ := fs.Glob(os.DirFS(s.dir), "jetstream/*/streams/*/msgs/index.db")
+	for _, index := range indexes {
+		_ = os.Remove(filepath.Join(s.dir, index))
+	}
+	return os.WriteFile(s.opening(), nil, 0o600)
+}
+
+func (s *store) opened() {
+	_ = os.Remove(s.opening()) // else the next start costs a new store, and nothing more
+}
+
+func (s *store) gone() bool {
+	_, err := os.Stat(filepath.Join(s.dir, "jetstream"))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// setAside keeps the last damaged store for inspection, and no earlier one.
+func (s *store) setAside(cause error) error {
+	aside := filepath.Join(filepath.Dir(s.dir), "damaged")
+	if err := errors.Join(os.RemoveAll(aside), os.Rename(s.dir, aside)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w, and cannot be set aside: %w", cause, err)
+	}
+	s.log.Warn("starting with an empty store: the clients queue their requests again, but pauses and drains are forgotten",
+		"cause", cause, "kept", aside)
+	return nil
+}
