@@ -75,7 +75,7 @@ func loadClient(root string, previous *Client) (*Client, error) {
 		CleanUnsuccessful: readCleanup(p, "Service.RequestCleanup.UnSuccessful."),
 		Filter:            readFilter(p),
 
-		ConsoleListen: value(p, "Console.Listen", "127.0.0.1:8080", parseListen),
+		ConsoleListen: value(p, "Console.Listen", "127.0.0.1:8080", ParseListen),
 		WebhookURL:    value(p, "Service.Webhook.URL", "", ParseURL),
 	}
 	for _, needed := range [][2]string{{"Tc.URL", "http://host:7001/tc"}, {"Service.Tc.User", "dcproxy"}} {
@@ -136,7 +136,8 @@ func readCleanup(p *properties, prefix string) Cleanup {
 	}
 }
 
-func parseListen(text string) (string, error) {
+// ParseListen checks the address of the console.
+func ParseListen(text string) (string, error) {
 	if strings.EqualFold(text, "off") {
 		return "off", nil
 	}

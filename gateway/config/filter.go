@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,11 +22,24 @@ func (f Filter) Offers(service request.Service) error {
 	switch {
 	case f.unreadable != nil:
 		return fmt.Errorf("nothing is claimed, because a filter cannot be read: %w", f.unreadable)
-	case f.only != nil && !f.only[service]:
+	case f.Omits(service):
 		return fmt.Errorf("it is filtered out: TranslatorFilter does not list %s", service)
 	}
 	return nil
 }
+
+// Omits says whether TranslatorFilter leaves a service to another client.
+func (f Filter) Omits(service request.Service) bool {
+	return f.unreadable == nil && f.only != nil && !f.only[service]
+}
+
+// Listed gives the services in TranslatorFilter, sorted.
+func (f Filter) Listed() []request.Service {
+	return slices.SortedFunc(maps.Keys(f.only), CompareServices)
+}
+
+// Narrows says whether only some requests of a service are claimed.
+func (f Filter) Narrows(service request.Service) bool { return f.lowest[service] > 0 || f.users != nil }
 
 // LowestPriority gives the lowest priority of a service that is claimed.
 func (f Filter) LowestPriority(service request.Service) int { return f.lowest[service] }

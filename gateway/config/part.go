@@ -27,6 +27,9 @@ type Part struct {
 // Where gives the place of a key, or the file that it belongs in if it is not set.
 func (p *Part) Where(key string) Place { return p.keys.place(key) }
 
+// Sets says whether the files give a key a value.
+func (p *Part) Sets(key string) bool { return p.keys.byKey[key].value != "" }
+
 func (p *properties) part() Part {
 	part := Part{
 		Root:           p.root,
@@ -58,7 +61,11 @@ func (p *Part) finish() error {
 	return p.keys.err()
 }
 
-const defaultPort = 2001
+const (
+	defaultPort = 2001
+	// MaxPort leaves room for the three ports after the scheduler's own.
+	MaxPort = 65535 - 3
+)
 
 // Scheduler is the settings of transscheduler.properties.
 type Scheduler struct {
@@ -99,7 +106,7 @@ func (l *loader) schedulerProperties() *properties {
 func readNode(p *properties) *Scheduler {
 	return &Scheduler{
 		Host:  value(p, "Host", "127.0.0.1", parseHost),
-		Port:  value(p, "Port", defaultPort, between(1, 65535-3)),
+		Port:  value(p, "Port", defaultPort, between(1, MaxPort)),
 		Peers: value(p, "Peers", nil, parseAddrs),
 	}
 }

@@ -41,6 +41,7 @@ type Route struct {
 
 	key    string // Translator.P.s.
 	file   string
+	first  Place // of its keys
 	faults []Problem
 }
 
@@ -56,7 +57,7 @@ func (c *Client) Route(service request.Service) Route {
 
 // Routed gives the services that have keys, sorted.
 func (c *Client) Routed() []request.Service {
-	return slices.SortedFunc(maps.Keys(c.routes), func(a, b request.Service) int { return strings.Compare(a.String(), b.String()) })
+	return slices.SortedFunc(maps.Keys(c.routes), CompareServices)
 }
 
 // RouteKey gives the full name of a service's key.
@@ -150,6 +151,7 @@ func readShared(p *properties) map[string]string {
 
 func (r *Route) read(all *properties, keys []string) {
 	p := all.failingTo(func(problem Problem) { r.faults = append(r.faults, problem) })
+	r.first = p.place(keys[0])
 	r.Prepare = readStage(p, r.key+"Prepare", "TaskPrep")
 	r.Load = readStage(p, r.key+"Load", "DatabaseOperation")
 	r.CheckDuplicates = value(p, r.key+"Duplicate", true, parseBool) && r.CheckDuplicates

@@ -27,13 +27,7 @@ type Entry struct {
 	Primary   []string `json:"primary"`
 	Secondary []string `json:"secondary"`
 	// Changes is every state so far, ending with State.
-	Changes []Change `json:"changes"`
-}
-
-// Change is when a request entered a state. The log keeps whole seconds.
-type Change struct {
-	State request.State `json:"state"`
-	Time  time.Time     `json:"time"`
+	Changes []request.Change `json:"changes"`
 }
 
 const (
@@ -122,7 +116,7 @@ func Parse(line string) (Entry, error) {
 	c.time()
 	e.Primary, e.Secondary = c.names(), c.names()
 	for range c.count() {
-		e.Changes = append(e.Changes, Change{request.StateOf(c.text()), c.time()})
+		e.Changes = append(e.Changes, request.Change{State: request.StateOf(c.text()), Time: c.time()})
 	}
 	if c.bad {
 		return Entry{}, errNotHistory

@@ -50,6 +50,29 @@ type launcher struct {
 	PasswordVariable, LineVariable string
 }
 
+var (
+	launchers = []launcher{
+		{Dir: "Scheduler", Name: "runscheduler", Part: "scheduler"},
+		{Dir: "Module", Name: "runmodule", Part: "module"},
+		{Dir: "DispatcherClient", Name: "runDispatcherClient", Part: "client"},
+		{Dir: "DispatcherClient", Name: "dispatcher_util", PasswordVariable: passwordVariable, LineVariable: lineVariable},
+	}
+	launcherExtensions = []string{".sh", ".bat"}
+)
+
+// ForeignLaunchers gives the files that have a launcher's name and start something else, as in a copy of Dispatcher's folder.
+func ForeignLaunchers(root string) (paths []string) {
+	for _, l := range launchers {
+		for _, extension := range launcherExtensions {
+			name := filepath.Join(root, l.Dir, "bin", l.Name+extension)
+			if text, err := os.ReadFile(name); err == nil && !bytes.Contains(text, []byte("tcdispatch")) {
+				paths = append(paths, name)
+			}
+		}
+	}
+	return paths
+}
+
 // Init writes the files that a root lacks, and overwrites none.
 func Init(root string, options Options) ([]File, error) {
 	root, err := filepath.Abs(root)
@@ -65,14 +88,9 @@ func Init(root string, options Options) ([]File, error) {
 	} {
 		w.write(name, path.Base(name), options)
 	}
-	for _, l := range []launcher{
-		{Dir: "Scheduler", Name: "runscheduler", Part: "scheduler"},
-		{Dir: "Module", Name: "runmodule", Part: "module"},
-		{Dir: "DispatcherClient", Name: "runDispatcherClient", Part: "client"},
-		{Dir: "DispatcherClient", Name: "dispatcher_util", PasswordVariable: passwordVariable, LineVariable: lineVariable},
-	} {
+	for _, l := range launchers {
 		l.Executable = options.Executable
-		for _, extension := range []string{".sh", ".bat"} {
+		for _, extension := range launcherExtensions {
 			w.write(path.Join(l.Dir, "bin", l.Name+extension), "launcher"+extension, l)
 		}
 	}
@@ -82,9 +100,23 @@ func Init(root string, options Options) ([]File, error) {
 	return w.files, os.MkdirAll(filepath.Join(root, config.DropInDir), 0o755)
 }
 
-func (o *Options) complete(root string) (err error) {
-	if o.URL, err = config.ParseTeamcenterURL(o.URL); err != nil {
+// Check refuses options that would make a root that cannot start.
+func (o *Options) Check() error {
+	if _, err := config.ParseTeamcenterURL(o.URL); err != nil {
 		return fmt.Errorf("the Teamcenter URL: %w", err)
+	}
+	if _, err := config.ParseListen(cmp.Or(o.ConsoleListen, "off")); err != nil {
+		return fmt.Errorf("the console's address: %w", err)
+	}
+	if o.Port < 0 || o.Port > config.MaxPort {
+		return fmt.Errorf("the scheduler's port must be from 1 to %d", config.MaxPort)
+	}
+	return nil
+}
+
+func (o *Options) complete(root string) (err error) {
+	if err := o.Check(); err != nil {
+		return err
 	}
 	o.User = cmp.Or(o.User, DefaultUser)
 	if o.PasswordFile != "" {

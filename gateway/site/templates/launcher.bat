@@ -10,8 +10,8 @@ set "VERB="
 if "%~1"=="-ping" set "VERB=ping {{.Part}}"
 if "%~1"=="-stop" set "VERB=stop {{.Part}}"
 {{- if eq .Part "client"}}
-if "%~1 %~2"=="-pause true" set "VERB=pause"
-if "%~1 %~2"=="-pause false" set "VERB=resume"
+if /i "%~1 %~2"=="-pause true" set "VERB=pause"
+if /i "%~1 %~2"=="-pause false" set "VERB=resume"
 if "%~1"=="-history" set "VERB=history"
 {{- end}}
 if defined VERB goto verb

@@ -1,6 +1,8 @@
 #!/bin/sh
 # Dispatcher's {{.Name}}, on tcdispatch. The variable TCDISPATCH names another binary.
-root=$(CDPATH='' cd -- "$(dirname -- "$0")/../.." && pwd) || exit 1
+self=$0
+[ -L "$self" ] && self=$(readlink -f -- "$self")
+root=$(CDPATH='' cd -- "$(dirname -- "$self")/../.." && pwd) || exit 1
 binary={{sh .Executable}}
 [ -x "$binary" ] || binary=tcdispatch
 binary=${TCDISPATCH:-$binary}
@@ -10,8 +12,8 @@ case "$*" in
 -ping) set -- ping {{.Part}} ;;
 -stop) set -- stop {{.Part}} ;;
 {{- if eq .Part "client"}}
-'-pause true') set -- pause ;;
-'-pause false') set -- resume ;;
+'-pause true' | '-pause TRUE') set -- pause ;;
+'-pause false' | '-pause FALSE') set -- resume ;;
 -history) set -- history ;;
 {{- end}}
 *) set -- run {{.Part}} "$@" ;;

@@ -1,0 +1,26 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// foreignTasks gives the task folders in a staging folder that lack the marker which package staging puts in each of ours.
+func foreignTasks(stagingDir string) (names []string) {
+	dir := filepath.Join(stagingDir, "DC")
+	ours := func(name string) bool {
+		return exists(filepath.Join(dir, name, ".tcdispatch")) || !exists(filepath.Join(dir, name))
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() && !ours(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	if names != nil {
+		time.Sleep(100 * time.Millisecond) // one of ours has no marker for an instant, as it is made or removed
+	}
+	return slices.DeleteFunc(names, ours)
+}

@@ -1,0 +1,122 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+)
+
+const (
+	// loginPatience covers the start of a tcserver.
+	loginPatience = time.Minute
+	installedFlag = "DISPATCHER_CLIENT_INSTALLED"
+)
+
+// unpublished is the services of which Siemens promises nothing, and what needs each.
+var unpublished = [][2]string{
+	{"Internal-Core-2008-06-DispatcherManagement", "queryDispatcherRequests and updateDispatcherRequests, without which no request can be claimed"},
+	{"Internal-Core-2008-06-FileManagement", "getRegularFileTicketsForUpload and commitRegularFiles, without which no log can be attached to a request"},
+}
+
+func (e *exam) checkTeamcenter(ctx context.Context) {
+	refused := map[string]bool{}
+	if c := e.client; e.HasClient && c.URL != "" && c.User != "" {
+		e.visit(ctx, c.Teamcenter(), c.Where, refused, e.checkServer)
+	}
+	for _, spec := range e.module.Translators {
+		if s := spec.Settings; e.hasModule && s["Tc.URL"] != "" && s["Service.Tc.PasswordFile"] != "" {
+			e.visit(ctx, soa.Config{
+				URL: s["Tc.URL"], User: s["Service.Tc.User"], Group: s["Service.Tc.Group"], CAFile: s["Service.Tc.CAFile"],
+				Password: func() (string, error) { return config.ReadPassword(s["Service.Tc.PasswordFile"]) },
+			}, func(string) config.Place { return config.Place{File: spec.SettingsFile} }, refused, nil)
+		}
+	}
+}
+
+// visit logs in, unless the same login was tried before: each refusal counts towards locking the account.
+func (e *exam) visit(ctx context.Context, login soa.Config, where func(key string) config.Place, tried map[string]bool,
+	then func(context.Context, *soa.Pool, soa.SessionInfo),
+) {
+	password, err := login.Password()
+	key := strings.Join([]string{login.URL, login.User, login.Group, login.CAFile, password}, "\n")
+	if err != nil || tried[key] {
+		return // the offline checks report a password that cannot be read
+	}
+	tried[key], login.Sessions = true, 1
+	pool, err := soa.NewPool(login)
+	if err != nil {
+		e.add(where("Service.Tc.CAFile").Errorf("Service.Tc.CAFile: %v", err))
+		return
+	}
+	defer pool.Close()
+	first, cancel := context.WithTimeout(ctx, loginPatience)
+	defer cancel()
+	info, err := soa.New(pool).Session.Info(first, soa.NoProperties)
+	switch {
+	case errors.Is(err, soa.ErrLoginRefused):
+		e.add(where("Service.Tc.User").Errorf("%v: check Service.Tc.User, Service.Tc.Group and the password, which must be plain text "+
+			"(Dispatcher's encrypted password file cannot be read)", err))
+	case err != nil:
+		e.add(where("Tc.URL").Errorf("Teamcenter does not answer at %s (%v): check Tc.URL, and that the web tier and the pool manager run",
+			login.URL, cmp.Or(pool.Away(), err)))
+	default:
+		e.Passed = append(e.Passed, fmt.Sprintf("Teamcenter %s at %s lets %s log in", info.Version, login.URL, login.User))
+		if then != nil {
+			rest, cancel := context.WithTimeout(ctx, 5*loginPatience)
+			defer cancel()
+			then(rest, pool, info)
+		}
+	}
+}
+
+func (e *exam) checkServer(ctx context.Context, pool *soa.Pool, info soa.SessionInfo) {
+	tc, at := soa.New(pool), e.client.Where("Tc.URL")
+	e.checkOperations(ctx, tc, at)
+	switch values, err := tc.Preferences.Get(ctx, installedFlag); {
+	case err != nil:
+		e.add(at.Errorf("the preferences cannot be read: %v", err))
+	case !slices.ContainsFunc(values[installedFlag], isOn):
+		e.add(at.Errorf("the preference %s is not set, so Teamcenter creates no requests: set it to true for the site", installedFlag))
+	}
+	if addr, err := fms.New(pool).Check(ctx); err != nil {
+		e.add(at.Errorf("FMS cannot be reached (%v): check that the FSC runs, and the preference Fms_BootStrap_Urls", err))
+	} else {
+		e.Passed = append(e.Passed, "FMS answers at "+addr)
+	}
+	m := &model{exam: e, tc: tc, anchor: info.User.Ref, types: map[string]answer{}, relations: map[string]error{}}
+	for _, service := range e.client.Routed() {
+		m.checkRoute(ctx, service)
+	}
+}
+
+func isOn(value string) bool {
+	return !slices.Contains([]string{"", "false", "0", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
+}
+
+// checkOperations trusts a query over the server's list, which may leave out what is unpublished.
+func (e *exam) checkOperations(ctx context.Context, tc *soa.Client, at config.Place) {
+	_, queryErr := request.Store{TC: tc}.Find(ctx, request.Query{TaskIDs: []string{"tcdispatch-doctor"}})
+	offered, err := tc.Session.Services(ctx)
+	listsUnpublished := slices.ContainsFunc(offered, func(name string) bool { return strings.HasPrefix(name, "Internal-") })
+	const remedy = "check that Teamcenter's Dispatcher feature is installed, and keep Siemens' client until it is offered"
+	for i, service := range unpublished {
+		switch missing := err == nil && !slices.Contains(offered, service[0]); {
+		case i == 0 && queryErr != nil:
+			e.add(at.Errorf("Teamcenter does not offer the unpublished operations %s (%v): %s", service[1], queryErr, remedy))
+		case i > 0 && missing && (listsUnpublished || queryErr != nil):
+			e.add(at.Errorf("Teamcenter does not offer the unpublished operations %s (%s is not listed): %s", service[1], service[0], remedy))
+		}
+	}
+	if queryErr == nil {
+		e.Passed = append(e.Passed, "Teamcenter answers a query for requests")
+	}
+}
