@@ -44,6 +44,7 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.root, "root", cmp.Or(os.Getenv("TCDISPATCH_ROOT"), "."),
 		"the installation's `folder` (or TCDISPATCH_ROOT)")
 	root.AddCommand(
+		a.demoCommand(),
 		a.runCommand(),
 		a.requestCommand(),
 		a.pingCommand(),
@@ -53,6 +54,7 @@ func (a *app) command() *cobra.Command {
 		a.drainCommand(),
 		a.stopCommand(),
 		a.initCommand(),
+		a.doctorCommand(),
 		a.historyCommand(),
 		a.dispatcherUtilCommand(),
 		a.pluginCommand(),

@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "CATIA is not installed" >&2
+exit 1

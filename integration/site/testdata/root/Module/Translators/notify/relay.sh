@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "$2" >"$1"
+exec sleep 600

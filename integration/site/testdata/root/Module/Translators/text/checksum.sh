@@ -1,0 +1,2 @@
+#!/bin/sh
+cksum <"$1" >"$2/checksum.txt"
