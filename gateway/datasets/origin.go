@@ -24,7 +24,11 @@ const originFormat = "tcdispatch/1 source=%s fingerprint=%s files=%d service=%s"
 
 var originPattern = regexp.MustCompile(`^tcdispatch/1 source=(\S*) fingerprint=(\S*) files=(\d+) service=([^/]*)/(.*)`)
 
+// String gives the description. What no service made has none.
 func (o Origin) String() string {
+	if o.Service == (request.Service{}) {
+		return ""
+	}
 	return fmt.Sprintf(originFormat, o.Source, o.Fingerprint, o.Files, o.Service)
 }
 

@@ -143,14 +143,17 @@ func Revisions(ctx context.Context, tc *soa.Client, policy soa.Policy, sources [
 	return revisions, found[0].Data, nil
 }
 
-// uids gives each uid once, and leaves out nulls.
+// distinct gives each object once, and leaves out nulls.
+func distinct(refs []soa.Ref) []soa.Ref {
+	refs = slices.DeleteFunc(slices.Clone(refs), soa.Ref.IsNull)
+	slices.SortFunc(refs, func(a, b soa.Ref) int { return strings.Compare(a.UID, b.UID) })
+	return slices.CompactFunc(refs, func(a, b soa.Ref) bool { return a.UID == b.UID })
+}
+
 func uids(refs []soa.Ref) []string {
 	var all []string
-	for _, ref := range refs {
-		if !ref.IsNull() {
-			all = append(all, ref.UID)
-		}
+	for _, ref := range distinct(refs) {
+		all = append(all, ref.UID)
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return all
 }

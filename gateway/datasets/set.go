@@ -172,37 +172,3 @@ func (s Set) targets(results []Result) ([]*target, error) {
 	}
 	return targets, nil
 }
-
-// Current reports whether every one of the results has been stored already, whole, from these same input files.
-// Of each result only the source, container and relation count; of a source's results, one will do.
-func Current(ctx context.Context, tc *soa.Client, set Set) (bool, error) {
-	results, data, err := set.locate(ctx, tc, set.policy())
-	if err != nil {
-		return false, err
-	}
-	places := make([]place, len(results))
-	for i, r := range results {
-		places[i] = r.place()
-	}
-	found, err := readShelves(ctx, tc, data, places)
-	if err != nil {
-		return false, err
-	}
-	stored := map[[2]string]bool{}
-	for _, r := range results {
-		key, fingerprint := [2]string{r.Container.UID, r.Source.UID}, Fingerprint([]Source{r.Source})
-		made := found.made[making{r.place(), set.Basis.Query.Service, r.Source.UID}]
-		for _, d := range made {
-			if origin, _ := d.Origin(); origin.Fingerprint != fingerprint || origin.Files != len(d.Files) {
-				return false, nil
-			}
-		}
-		stored[key] = stored[key] || len(made) > 0
-	}
-	for _, ok := range stored {
-		if !ok {
-			return false, nil
-		}
-	}
-	return len(stored) > 0, nil
-}

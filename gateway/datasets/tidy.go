@@ -31,7 +31,7 @@ func (s *store) tidy(landed []*target, found shelves) error {
 		// A file that came after our commit is a later load's, which will remove ours. The earlier version keeps the leftovers.
 		_, leftovers := t.split(t.after)
 		removals = appendRemoval(removals, d, leftovers, false)
-		if description := t.origin.String(); d.Description != description {
+		if description := t.origin.String(); description != "" && d.Description != description {
 			changes = append(changes, soa.PropertyChange{Object: d.Ref, Values: map[string][]string{"object_desc": {description}}})
 		}
 		drop(t, found.rivals(t, s.spared))
@@ -77,8 +77,8 @@ func (s *store) discardEmpty() {
 		}
 		var empty []soa.Relation
 		for _, t := range s.targets {
-			for _, d := range found.rivals(t, s.spared) {
-				if t.created && len(d.Files) == 0 && d.Description == t.origin.String() {
+			for _, d := range slices.Concat(found.rivals(t, s.spared), found.unowned[t.slot]) {
+				if t.created && !s.spared[d.UID] && len(d.Files) == 0 && d.Description == t.origin.String() {
 					empty = append(empty, t.relationTo(d))
 				}
 			}

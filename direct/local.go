@@ -1,0 +1,54 @@
+package direct
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/plugins"
+)
+
+// localSources makes a source, of no type, of the file given to "tcdispatch plugin run".
+func localSources(task *plugins.Task) ([]Source, error) {
+	if task.Input == "" {
+		return nil, nil
+	}
+	info, err := os.Stat(task.Input)
+	if err != nil {
+		return nil, err
+	}
+	return []Source{{Dataset: datasets.Dataset{Name: info.Name(), Files: []datasets.File{{Name: info.Name(), Size: info.Size()}}}}}, nil
+}
+
+// storeLocally gives each dataset a folder.
+func storeLocally(dir string, results []Result) error {
+	for _, r := range results {
+		folder := filepath.Join(dir, datasets.SafeName(cmp.Or(r.Name, r.Source.Name), ""))
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return err
+		}
+		for _, f := range r.Files {
+			if err := copyFile(f.Path, filepath.Join(folder, datasets.SafeName(cmp.Or(f.Name, f.Path), ""))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyFile(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
