@@ -54,7 +54,7 @@ func Serve(p Plugin) {
 		})
 	}()
 	<-ctx.Done()
-	time.AfterFunc(wire.Grace, func() { die(1) })
+	time.AfterFunc(wire.Grace, func() { s.die(1) })
 	s.working.Lock()
 	if tree.HasChildren() {
 		tree.KillOthers()
@@ -62,7 +62,8 @@ func Serve(p Plugin) {
 }
 
 // die ends this process and all that it started.
-func die(code int) {
+func (s *session) die(code int) {
+	s.dying.Store(true)
 	tree.KillOthers()
 	os.Exit(code)
 }

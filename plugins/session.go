@@ -26,6 +26,7 @@ type session struct {
 	end context.CancelFunc
 
 	opened  atomic.Bool
+	dying   atomic.Bool
 	working sync.Mutex // held while a step runs
 	sending sync.Mutex
 	stream  wire.Plugin_WorkServer
@@ -72,7 +73,7 @@ func (s *session) Work(stream wire.Plugin_WorkServer) (err error) {
 			current = &job{Start: m.Start}
 			current.ctx, current.cancel = context.WithCancel(s.ctx)
 			if within := m.Start.ConfirmWithin; within > 0 {
-				current.fuse = time.AfterFunc(time.Duration(within), func() { die(wire.ExitUnconfirmed) })
+				current.fuse = time.AfterFunc(time.Duration(within), func() { s.die(wire.ExitUnconfirmed) })
 			}
 			jobs <- current
 		case *wire.ToPlugin_Cancel:
@@ -103,6 +104,14 @@ func (s *session) run(j *job) {
 	defer s.working.Unlock()
 	end := new(wire.End)
 	err := s.guard(j, end)
+	if s.dying.Load() {
+		// The step saw its children killed, which is no verdict on the task.
+		return
+	}
+	if s.ctx.Err() != nil {
+		// A step that was cut short may have returned nil.
+		err = errors.Join(errors.New("the plugin's process was told to end, by a signal"), err)
+	}
 	s.output.flush()
 	end.Spent = end.Spent || tree.HasChildren() || s.ctx.Err() != nil
 	j.cancel()

@@ -105,19 +105,27 @@ func (p *process) connect() error {
 	return err
 }
 
-func (r *Runner) command(prog program) (*exec.Cmd, error) {
-	path, args := prog.plugin, r.options.Args
-	if Bundled(prog.plugin) {
-		self, err := os.Executable()
-		if err != nil {
-			return nil, err
-		}
-		path, args = self, []string{"serve", prog.plugin}
+// CommandLine gives the program and arguments that start a plugin.
+func CommandLine(plugin string) []string {
+	if !Bundled(plugin) {
+		return []string{plugin}
 	}
-	if err := verify(path, prog.checksum); err != nil {
+	self, err := os.Executable()
+	if err != nil {
+		self = os.Args[0]
+	}
+	return []string{self, "serve", plugin}
+}
+
+func (r *Runner) command(prog program) (*exec.Cmd, error) {
+	args := CommandLine(prog.plugin)
+	if !Bundled(prog.plugin) {
+		args = append(args, r.options.Args...)
+	}
+	if err := verify(args[0], prog.checksum); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(path, args...)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = r.options.Root
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), withheld), r.options.Env...)
 	return cmd, nil

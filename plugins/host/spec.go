@@ -69,7 +69,7 @@ type Job struct {
 	// OriginDir is the client's name for Dir, which is replaced in the options.
 	OriginDir string
 
-	// Log, if set, gets whole lines, masked, free of control characters and about 1 MiB at most.
+	// Log, if set, gets whole lines, masked, free of control characters and about 512 KiB at most.
 	// Those that came from the translator start with "| ".
 	Log io.Writer
 	// Progress, if set, hears how far the whole job is, from 0 to 1.

@@ -11,7 +11,7 @@ import (
 
 const (
 	// A log keeps the start of the output, and its end.
-	maxHead = 768 << 10
+	maxHead = 240 << 10
 	maxTail = 64 << 10
 	// A line is masked before it is cut, so that no half of a secret shows.
 	maxRawLine = 16 << 10

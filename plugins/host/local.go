@@ -1,0 +1,71 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tcdispatch/tcdispatch/plugins"
+)
+
+// LocalJob makes a job of local files, with no Teamcenter. It copies them into dir, an absolute path, so that a
+// translator cannot harm the originals. The first is the input, and args stand for a request's arguments.
+func LocalJob(spec *Spec, dir string, files []string, args map[string]string) (Job, error) {
+	job := Job{
+		Spec:      spec,
+		Request:   plugins.Request{TaskID: "local", Provider: spec.Service.Provider, Service: spec.Service.Name, Args: args},
+		Dir:       filepath.Join(dir, "input"),
+		ResultDir: filepath.Join(dir, "result"),
+	}
+	if err := os.MkdirAll(job.Dir, 0o750); err != nil {
+		return job, err
+	}
+	for _, file := range files {
+		if err := copyNew(file, filepath.Join(job.Dir, filepath.Base(file))); err != nil {
+			return job, err
+		}
+	}
+	if len(files) > 0 {
+		job.Plan.Runs = []plugins.Run{{Input: filepath.Base(files[0]), Options: args}}
+	}
+	return job, nil
+}
+
+// CopyResults copies a job's results into dir, and gives their new paths. With an empty dir it gives where they are.
+func (j Job) CopyResults(report Report, dir string) ([]string, error) {
+	paths := []string{}
+	for _, result := range report.Results {
+		for _, file := range result.Files {
+			path := filepath.Join(j.ResultDir, result.Dir, file)
+			if dir != "" {
+				from := path
+				path = filepath.Join(dir, result.Dir, file)
+				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), copyNew(from, path)); err != nil {
+					return nil, err
+				}
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// copyNew overwrites nothing.
+func copyNew(from, to string) error {
+	if info, err := os.Stat(from); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", from)
+	}
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
