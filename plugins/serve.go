@@ -3,6 +3,7 @@ package plugins
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -24,8 +25,8 @@ func Hosted() bool {
 // Serve offers p to the tcdispatch that started this program. Call it from main, before printing
 // anything to standard output; what a step prints later goes to its task's log.
 //
-// The process serves one step at a time, and stays for the next. Serve returns when it is no longer
-// wanted, which leaves main a moment to clean up.
+// The process serves one step at a time, and stays for the next. When it is no longer wanted,
+// Serve closes a Translator that is an [io.Closer] and returns, which leaves main a moment to clean up.
 func Serve(p Plugin) {
 	if !Hosted() {
 		fmt.Fprintln(os.Stderr, "This is a plugin of tcdispatch, which starts it when there is work. Name it in translator.xml,\n"+
@@ -56,6 +57,9 @@ func Serve(p Plugin) {
 	<-ctx.Done()
 	time.AfterFunc(wire.Grace, func() { s.die(1) })
 	s.working.Lock()
+	if closer, ok := p.Translator.(io.Closer); ok {
+		_ = closer.Close() // nobody is left to tell
+	}
 	if tree.HasChildren() {
 		tree.KillOthers()
 	}

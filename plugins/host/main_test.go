@@ -33,13 +33,8 @@ const patience = time.Minute
 
 // roles are what the test binary does instead of testing, by its last argument.
 var roles = map[string]func(){
-	"script": func() { plugins.Serve(script.Plugin) },
-	"sample": func() {
-		plugins.Serve(plugins.Plugin{Translator: plugins.TranslateFunc(sample)})
-		if file := os.Getenv("FAREWELL"); file != "" {
-			_ = os.WriteFile(file, nil, 0o600)
-		}
-	},
+	"script":  func() { plugins.Serve(script.Plugin) },
+	"sample":  func() { plugins.Serve(plugins.Plugin{Translator: closing{sample}}) },
 	"steps":   func() { plugins.Serve(sampleSteps) },
 	"empty":   func() { plugins.Serve(plugins.Plugin{}) },
 	"chatty":  func() { fmt.Println("Welcome!"); plugins.Serve(plugins.Plugin{}) },
@@ -54,14 +49,18 @@ var roles = map[string]func(){
 func TestMain(m *testing.M) {
 	if role, ok := roles[os.Args[len(os.Args)-1]]; ok {
 		role()
-		// Unlike a return, this spares the race detector's second of waiting.
-		os.Exit(0)
+		return
 	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	_ = os.Setenv("TCDISPATCH_TC_PASSWORD", "canary-from-the-environment")
 	_ = os.Setenv("SITE_LICENSE_TOKEN", "28000@licences")
 	os.Exit(m.Run())
 }
+
+// closing leaves a file when it is closed.
+type closing struct{ plugins.TranslateFunc }
+
+func (closing) Close() error { return os.WriteFile(os.Getenv("FAREWELL"), nil, 0o600) }
 
 // sample does what its option "do" says.
 func sample(ctx context.Context, task *plugins.Task) error {

@@ -149,8 +149,12 @@ func (t *translation) translate(ctx context.Context, spec *Spec, task *plugins.T
 	}
 	if spec.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, spec.Timeout)
+		deadline := time.Now().Add(spec.Timeout)
+		ctx, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
+		if t.Watchdog != nil {
+			t.Watchdog(deadline)
+		}
 	}
 	prog := spec.equip(task)
 	text, err := json.Marshal(task)

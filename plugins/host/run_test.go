@@ -49,7 +49,7 @@ func TestIdleProcessCleansUpAndEnds(t *testing.T) {
 	r := newRunner(t, Options{Env: []string{"FAREWELL=" + farewell}})
 	r.limits.idle = time.Millisecond
 	first := succeed(t, r, newJob(t, "sample"))
-	eventually(t, "Serve returns", func() bool { _, err := os.Stat(farewell); return err == nil })
+	eventually(t, "the translator is closed", func() bool { _, err := os.Stat(farewell); return err == nil })
 	assert.NotEqual(t, first, succeed(t, r, newJob(t, "sample")))
 }
 
@@ -105,7 +105,11 @@ func TestWatchdog(t *testing.T) {
 			first := succeed(t, r, newJob(t, "sample"))
 			job := newJob(t, "sample", "do", do)
 			job.Spec.Timeout = 300 * time.Millisecond
+			var deadline time.Time
+			job.Watchdog = func(at time.Time) { deadline = at }
+			started := time.Now()
 			assert.Contains(t, fail(t, r, job), "stopped the translator after 300ms")
+			assert.WithinRange(t, deadline, started.Add(job.Spec.Timeout), time.Now())
 			assert.NotEqual(t, first, succeed(t, r, newJob(t, "sample")))
 		})
 	}

@@ -74,6 +74,8 @@ type Job struct {
 	Log io.Writer
 	// Progress, if set, hears how far the whole job is, from 0 to 1.
 	Progress func(fraction float64, note string)
+	// Watchdog, if set, hears when the watchdog will strike. Each try, run and Postprocess sets it anew.
+	Watchdog func(deadline time.Time)
 	// Confirmed, if set, must deliver at least every 35 s. Otherwise the plugin's own process
 	// kills the task, even if this one is frozen, and the outcome is plugins.KindInterrupted.
 	Confirmed <-chan struct{}
