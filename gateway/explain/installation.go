@@ -1,0 +1,126 @@
+package explain
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+)
+
+// Installation is what is known of an installation at one moment.
+type Installation struct {
+	// ID is empty in a root that has never run.
+	ID       string
+	Now      time.Time
+	Settings *config.Client
+	// SchedulerAway is why the scheduler could not be asked. The roster then holds only the clients of this root.
+	SchedulerAway error
+	Roster        queue.Roster
+	Controls      queue.Controls
+	Held          []queue.Held
+	// Ahead counts the unclaimed requests of its service that go before an unclaimed one.
+	Ahead func(request.Request) int
+}
+
+// Ask fills in what the scheduler and the clients say. If the scheduler is away, the roster and the held requests stay as they are.
+func (in *Installation) Ask(ctx context.Context, conn *queue.Conn) {
+	roster, err := conn.AskRoster(ctx)
+	if err == nil {
+		in.Controls, err = conn.ReadControls(ctx)
+	}
+	if in.SchedulerAway = err; err == nil {
+		in.Roster, in.Held = roster, conn.Held(ctx, roster.Clients)
+	}
+}
+
+func (in Installation) held(uid string) (queue.Held, bool) {
+	if i := slices.IndexFunc(in.Held, func(h queue.Held) bool { return h.UID == uid }); i >= 0 {
+		return in.Held[i], true
+	}
+	return queue.Held{}, false
+}
+
+// Running gives the tasks in a module's slots. Its own word may be a second old, so the clients' is added.
+func (in Installation) Running(module queue.Status) []queue.RunningTask {
+	running := slices.Clone(module.Running)
+	for _, h := range in.Held {
+		if h.State != request.Translating || h.Wait.Cause != "" || len(h.Attempts) == 0 {
+			continue
+		}
+		attempt := h.Attempts[len(h.Attempts)-1]
+		if attempt.Module == module.Name && !slices.ContainsFunc(module.Running, func(t queue.RunningTask) bool { return t.TaskID == h.TaskID }) {
+			offer, _ := offerOf(module, h.Service)
+			running = append(running, queue.RunningTask{TaskID: h.TaskID, Service: h.Service, Licence: offer.Licence, Started: attempt.Started})
+		}
+	}
+	return running
+}
+
+// SeatsInUse counts the running tasks that hold a seat of pool.
+func (in Installation) SeatsInUse(pool string) (n int) {
+	for _, module := range in.Roster.Modules {
+		n += count(in.Running(module), func(t queue.RunningTask) bool { return t.Licence == pool })
+	}
+	return min(n, in.Roster.Seats[pool]) // a task that has just ended may still be listed
+}
+
+func offerOf(module queue.Status, service request.Service) (queue.Offer, bool) {
+	if i := slices.IndexFunc(module.Offers, func(o queue.Offer) bool { return o.Service == service }); i >= 0 {
+		return module.Offers[i], true
+	}
+	return queue.Offer{}, false
+}
+
+func count[T any](list []T, match func(T) bool) (n int) {
+	for _, item := range list {
+		if match(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// outage explains why nothing at all can move, if that is so.
+func (in Installation) outage() (Explanation, bool) {
+	clients := in.Roster.Clients
+	switch {
+	case len(clients) == 0 && in.SchedulerAway != nil:
+		return because(Client, NoClient, "No client is running in this root, and no scheduler answers, so the gateway is down."), true
+	case len(clients) == 0:
+		return because(Client, NoClient, "No client is running. The scheduler is up, but only a client claims requests and moves them on."), true
+	case in.SchedulerAway != nil:
+		return because(Scheduler, SchedulerAway, "%s", sentence(in.SchedulerAway.Error())), true
+	case !slices.ContainsFunc(clients, func(c queue.Status) bool { return !c.Draining }):
+		return because(Client, NoClient, "The client %s is stopping, and no other is running.", clients[0].Name), true
+	case slices.ContainsFunc(clients, func(c queue.Status) bool { return c.Problem == "" }):
+		return Explanation{}, false
+	case strings.HasPrefix(clients[0].Problem, queue.ErrAway.Error()):
+		return because(Scheduler, SchedulerAway, "%s", sentence(clients[0].Problem)), true
+	default:
+		return teamcenterAway(clients[0].Problem), true
+	}
+}
+
+// teamcenterAway takes an error's text, which is all that one process hears from another.
+func teamcenterAway(why string) Explanation {
+	if strings.Contains(why, soa.ErrLoginRefused.Error()) {
+		return because(Teamcenter, LoginRefused, "%s", sentence(why))
+	}
+	if !strings.Contains(why, soa.ErrAway.Error()) {
+		why = soa.ErrAway.Error() + ": " + why
+	}
+	return because(Teamcenter, TeamcenterAway, "%s", sentence(why))
+}
+
+// sentence gives an error's text a capital and a full stop.
+func sentence(text string) string {
+	if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
