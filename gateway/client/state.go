@@ -138,8 +138,7 @@ func (l *life) observe(r request.Request) error {
 // publish logs the states from an entry of the history on, up to the end of our claim.
 func (l *life) publish(r request.Request, from int) {
 	for i := from; i < len(r.History) && !l.over; i++ {
-		then := r
-		then.State, then.History = r.History[i].State, r.History[:i+1]
+		then := r.At(i)
 		l.over = then.State.Phase() != request.InProgress
 		l.log.Info(string(then.State))
 		l.c.record(then)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
@@ -35,8 +37,33 @@ func (a Action) Refusal(state State) error {
 	return nil
 }
 
+// Done is what an action did to one request.
+type Done struct {
+	TaskID  string `json:"taskId"`
+	State   State  `json:"state"`
+	Removed bool   `json:"removed,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+// DoAll applies an action to many requests at once, so that the pool merges their calls.
+func (s Store) DoAll(ctx context.Context, action Action, requests []Request) []Done {
+	results := make([]Done, len(requests))
+	var group errgroup.Group
+	group.SetLimit(2 * loadChunk)
+	for i, r := range requests {
+		group.Go(func() error {
+			removed, err := s.Do(ctx, action, &r)
+			if results[i] = (Done{TaskID: r.TaskID, State: r.State, Removed: removed}); err != nil {
+				results[i].Error = err.Error()
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each error is in its result
+	return results
+}
+
 // Do applies an action, whatever a client does to the request meanwhile. It brings r up to date, unless it removes it.
-// Call it from many goroutines for many requests: the pool merges them.
 func (s Store) Do(ctx context.Context, action Action, r *Request) (removed bool, err error) {
 	next := map[Action]State{Cancel: Cancelled, Resubmit: Initial, ForceResubmit: Initial, Remove: Delete}[action]
 	for range 2 * len(table) {

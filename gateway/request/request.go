@@ -102,3 +102,9 @@ func (r Request) Due() time.Time {
 	}
 	return r.Start
 }
+
+// At gives r as it stood at an entry of its history, but for its arguments.
+func (r Request) At(i int) Request {
+	r.State, r.History = r.History[i].State, r.History[:i+1]
+	return r
+}

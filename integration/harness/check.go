@@ -130,12 +130,20 @@ func (j *Job) judgeHistory(now tcmock.Request) string {
 	if now.State != j.Want {
 		return "ended " + now.State + ", not " + j.Want
 	}
-	for i, state := range now.History[1:] {
-		if before := now.History[i]; state != "INITIAL" && state != "CANCELLED" && !slices.Contains(follows[before], state) {
-			return "went from " + before + " to " + state
-		}
+	if !Legal(now.History) {
+		return "took a step that is not allowed"
 	}
 	return ""
+}
+
+// Legal reports whether each state of a history may follow the one before.
+func Legal(history []string) bool {
+	for i, state := range history[1:] {
+		if state != "INITIAL" && state != "CANCELLED" && !slices.Contains(follows[history[i]], state) {
+			return false
+		}
+	}
+	return true
 }
 
 func (j *Job) judgeResults(results []tcmock.Dataset) string {

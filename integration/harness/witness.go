@@ -79,6 +79,9 @@ func (r *Run) FinishWrongly() { r.order("finish stale") }
 // Skip has it succeed with no result, as a direct translator does.
 func (r *Run) Skip() { r.order("skip") }
 
+// Decline has a plugin say that nothing needs translating.
+func (r *Run) Decline() { r.order("decline") }
+
 // Crash ends its process.
 func (r *Run) Crash() { r.order("crash") }
 

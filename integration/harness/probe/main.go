@@ -51,6 +51,8 @@ func translate(ctx context.Context, input, resultDir, socket string) error {
 			return os.WriteFile(filepath.Join(resultDir, name), append(bytes.ToUpper(text), argument...), 0o666)
 		case "skip":
 			return nil
+		case "decline":
+			return plugins.Nothing("the test said so")
 		case "crash":
 			os.Exit(70)
 		case "split":

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tcdispatch/tcdispatch/plugins/mask"
+)
+
+// table prints aligned columns. A cell stays one harmless line, whatever a Teamcenter user put in it.
+type table struct{ w *tabwriter.Writer }
+
+func (t *table) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		if at, ok := cell.(time.Time); ok {
+			cell = at.Local().Format(time.DateTime)
+		}
+		texts[i] = strings.ReplaceAll(mask.Line(fmt.Sprint(cell)), "\t", " ")
+	}
+	fmt.Fprintln(t.w, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+}
+
+// section starts another table, with its heading.
+func (t *table) section(heading ...any) {
+	fmt.Fprintln(t.w)
+	t.row(heading...)
+}
+
+// output prints a command's data: value as JSON, or else what text writes.
+func output[T any](cmd *cobra.Command, asJSON bool, value T, text func(*table)) error {
+	if asJSON {
+		return printJSON(cmd.OutOrStdout(), value)
+	}
+	t := table{tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)}
+	text(&t)
+	return t.w.Flush()
+}

@@ -1,0 +1,109 @@
+package requester
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+)
+
+// outageLimit is how long Wait rides out a Teamcenter that is away.
+const outageLimit = 5 * time.Minute
+
+// Wait returns when the requests have ended, and so have their successors and the survivors of duplicates.
+// It gives those that did the work, and calls seen for each state that any of them enters.
+func (q Requester) Wait(ctx context.Context, requests []request.Request, seen func(request.Request)) ([]request.Request, error) {
+	w := waiting{Requester: q, seen: seen, shown: map[string]int{}}
+	for _, r := range requests {
+		w.add(r)
+	}
+	for began, answered := time.Now(), time.Now(); ; {
+		err := w.look(ctx)
+		if err == nil {
+			answered = time.Now()
+		} else if !soa.Transient(err) || time.Since(answered) > outageLimit {
+			return nil, err
+		}
+		if len(w.open) == 0 {
+			return w.ended, nil
+		}
+		// Short jobs are seen at once, and long ones cost a call a second.
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("request %s is still %s: %w", w.open[0].TaskID, w.open[0].State, context.Cause(ctx))
+		case <-time.After(min(max(time.Since(began)/20, 20*time.Millisecond), time.Second)):
+		}
+	}
+}
+
+type waiting struct {
+	Requester
+	seen        func(request.Request)
+	shown       map[string]int // by uid: how much of its history has been reported
+	open, ended []request.Request
+}
+
+func (w *waiting) add(r request.Request) {
+	if _, known := w.shown[r.UID]; !known {
+		w.shown[r.UID], w.open = len(r.History)-1, append(w.open, r)
+	}
+}
+
+func (w *waiting) look(ctx context.Context) error {
+	uids := make([]string, len(w.open))
+	for i, r := range w.open {
+		uids[i] = r.UID
+	}
+	now, err := w.Load(ctx, uids)
+	if err != nil {
+		return err
+	}
+	if len(now) < len(uids) {
+		i := slices.IndexFunc(w.open, func(r request.Request) bool {
+			return !slices.ContainsFunc(now, func(other request.Request) bool { return other.UID == r.UID })
+		})
+		return fmt.Errorf("request %s has been deleted", w.open[i].TaskID)
+	}
+	heirs := map[string][]request.Request{}
+	for _, r := range now {
+		if heirs[r.UID], err = w.Heirs(ctx, r); err != nil {
+			return err
+		}
+	}
+	w.open = nil
+	for _, r := range now {
+		for i := w.shown[r.UID]; i < len(r.History); i++ {
+			w.seen(r.At(i))
+		}
+		w.shown[r.UID] = len(r.History)
+		if !r.State.Final() {
+			w.open = append(w.open, r)
+		} else if len(heirs[r.UID]) == 0 {
+			w.ended = append(w.ended, r)
+		}
+		for _, heir := range heirs[r.UID] {
+			w.add(heir)
+		}
+	}
+	return nil
+}
+
+// Failure says why the work of ended requests is not done, or is nil.
+func Failure(ended []request.Request) error {
+	failed := slices.DeleteFunc(slices.Clone(ended), func(r request.Request) bool { return r.State.Phase() == request.Success })
+	if len(failed) == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("request %s ended as %s", failed[0].TaskID, failed[0].State)
+	if reason := failed[0].Reason(); reason != "" {
+		text += ": " + reason
+	}
+	if len(failed) > 1 {
+		return fmt.Errorf("%d of %d requests did not succeed; %s", len(failed), len(ended), text)
+	}
+	return errors.New(text)
+}
