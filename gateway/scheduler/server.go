@@ -38,13 +38,24 @@ func clusterOf(s *config.Scheduler) ([]string, error) {
 	return nodes, nil
 }
 
-func (n *node) options(storeDir string) *server.Options {
+// door keeps the parts from writing to a store until it has been inspected.
+type door struct {
+	*gate
+	inspected <-chan struct{}
+}
+
+func (d door) Check(c server.ClientAuthentication) bool {
+	<-d.inspected
+	return d.gate.Check(c)
+}
+
+func (n *node) options(storeDir string, inspected <-chan struct{}) *server.Options {
 	options := &server.Options{
 		ServerName: n.id.Name, Host: n.settings.Host, Port: n.settings.Port,
 		JetStream: true, StoreDir: storeDir, DisableJetStreamBanner: true,
 		MaxPayload: 8 << 20, NoSigs: true,
 		TLSConfig: n.id.TLS(func(trust.Member) error { return nil }), TLSTimeout: 10, AuthTimeout: 10,
-		CustomClientAuthentication: n.gate,
+		CustomClientAuthentication: door{n.gate, inspected},
 		// A frozen part is dropped before its backlog holds up those who write to it.
 		PingInterval: 5 * time.Second, MaxPingsOut: 3, WriteDeadline: 2 * time.Second,
 	}
@@ -109,7 +120,8 @@ func (n *node) serve(ctx context.Context, s *store, ready func()) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	srv, err := server.NewServer(n.options(s.dir))
+	inspected := make(chan struct{})
+	srv, err := server.NewServer(n.options(s.dir, inspected))
 	if err != nil {
 		return fmt.Errorf("set up the scheduler's server: %w", err)
 	}
@@ -117,7 +129,8 @@ func (n *node) serve(ctx context.Context, s *store, ready func()) error {
 	srv.SetLogger(events, false, false)
 	defer srv.WaitForShutdown()
 	defer srv.Shutdown()
-	if err := n.start(srv, events); err != nil {
+	err = n.start(srv, events)
+	if close(inspected); err != nil {
 		return err
 	}
 	s.opened()
@@ -149,10 +162,7 @@ func (n *node) start(srv *server.Server, events *serverLog) error {
 	if err := events.trouble(); err != nil || n.cluster != nil {
 		return err // a node of a cluster is healthy only once it has met the others
 	}
-	if health := srv.Healthz(nil); health.Error != "" {
-		return fmt.Errorf("%w: %s", errDamaged, health.Error)
-	}
-	return nil
+	return inspect(srv)
 }
 
 func (n *node) noteProblem(srv *server.Server) {

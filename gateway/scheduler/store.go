@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+
+	"github.com/nats-io/nats-server/v2/server"
 )
 
 // errDamaged means that the store must be replaced.
@@ -72,4 +74,35 @@ func (s *store) setAside(cause error) error {
 	s.log.Warn("starting with an empty store: the clients queue their requests again, but pauses and drains are forgotten",
 		"cause", cause, "kept", aside)
 	return nil
+}
+
+// inspect looks for the damage that a single server starts on without a word.
+func inspect(srv *server.Server) error {
+	if health := srv.Healthz(nil); health.Error != "" {
+		return fmt.Errorf("%w: %s", errDamaged, health.Error)
+	}
+	info, err := srv.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Consumer: true})
+	if err != nil {
+		return err
+	}
+	for _, account := range info.AccountDetails {
+		for _, stream := range account.Streams {
+			if !whole(stream) {
+				return fmt.Errorf("%w: %s has lost messages", errDamaged, stream.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// whole reports whether every message of a stream, and the next to come, will be delivered.
+func whole(stream server.StreamDetail) bool {
+	var due uint64
+	for _, consumer := range stream.Consumer {
+		if consumer.Delivered.Stream > stream.State.LastSeq { // as after a power cut
+			return false
+		}
+		due += consumer.NumPending + uint64(consumer.NumAckPending)
+	}
+	return stream.State.Lost == nil && (len(stream.Consumer) == 0 || due >= stream.State.Msgs)
 }
