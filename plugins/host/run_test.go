@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -230,4 +231,17 @@ func BenchmarkWarmTask(b *testing.B) {
 			b.Fatal(report.Outcome.Reason)
 		}
 	}
+}
+
+func BenchmarkWarmTasksIn32Slots(b *testing.B) {
+	r, job := newRunner(b), newJob(b, "sample", "do", "idle")
+	job.Spec.Timeout = time.Hour
+	b.SetParallelism(max(1, 32/runtime.GOMAXPROCS(0)))
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			if report := r.Run(b.Context(), job); report.Outcome.Kind != plugins.Done {
+				b.Error(report.Outcome.Reason)
+			}
+		}
+	})
 }

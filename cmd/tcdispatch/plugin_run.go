@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/host"
+	"github.com/tcdispatch/tcdispatch/plugins/mask"
+)
+
+// localRun is what "plugin run" prints.
+type localRun struct {
+	Service request.Service `json:"service"`
+	plugins.Outcome
+	// State is what a request would end as, once any Load had stored the results.
+	State   request.State `json:"state,omitempty"`
+	Tries   int           `json:"tries"`
+	Seconds float64       `json:"seconds"`
+	Results []string      `json:"results"`
+	Output  string        `json:"output"`
+}
+
+var finalStates = map[plugins.Kind]request.State{
+	plugins.Done: request.Complete, plugins.KindNothing: request.NoTrans, plugins.KindSplit: request.Superseded, plugins.KindFailed: request.Terminal,
+}
+
+func (a *app) pluginRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run PROVIDER/service FILE [MORE...]",
+		Short: "Run a translator on a local file, with no Teamcenter",
+		Long: `Run a translator on a copy of FILE as a module would, with its tries, watchdog, error strings and
+Postprocess, and print its command line, its output and the verdict. More files are put beside the first.
+Prepare and Load do not run.`,
+		Example: "  tcdispatch plugin run TCDISPATCH/texttopdf notes.txt --out .",
+		Args:    cobra.MinimumNArgs(2),
+	}
+	pairs := cmd.Flags().StringArray("arg", nil, "a request's argument, as `KEY=VALUE`; may be repeated")
+	out := cmd.Flags().String("out", "", "the `folder` for the results, where nothing is overwritten (default: a temporary one, which is kept)")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		service, err := request.ParseService(args[0])
+		if err != nil {
+			return usageError{err}
+		}
+		options := map[string]string{}
+		for _, pair := range *pairs {
+			key, value, ok := strings.Cut(pair, "=")
+			if !ok || key == "" {
+				return usageError{fmt.Errorf("--arg %q is not of the form KEY=VALUE", pair)}
+			}
+			options[key] = value
+		}
+		module, err := config.LoadModule(a.root)
+		if err != nil {
+			return err
+		}
+		spec, err := module.Translator(service)
+		if err != nil {
+			return err
+		}
+		dir, err := os.MkdirTemp("", "tcdispatch-run-")
+		if err == nil {
+			dir, err = filepath.Abs(dir)
+		}
+		if err != nil {
+			return err
+		}
+		job, err := host.LocalJob(spec, dir, args[1:], options)
+		if err != nil {
+			return errors.Join(err, os.RemoveAll(dir))
+		}
+		var log strings.Builder
+		job.Log = cmd.OutOrStdout()
+		if *asJSON {
+			job.Log = &log
+		}
+		if spec.Plugin != "" {
+			fmt.Fprintf(job.Log, "Plugin: %s\n", strings.Join(host.CommandLine(spec.Plugin), " "))
+		}
+
+		runner := host.NewRunner(host.Options{Root: module.Root})
+		defer runner.Close()
+		runner.StartDaemon(cmd.Context(), spec, cmd.ErrOrStderr())
+		started := time.Now()
+		report := runner.Run(cmd.Context(), job)
+		run := localRun{Service: service, Outcome: report.Outcome, State: finalStates[report.Outcome.Kind],
+			Tries: report.Tries, Seconds: time.Since(started).Seconds(), Output: log.String()}
+		if run.Results, err = job.CopyResults(report, *out); err != nil {
+			return fmt.Errorf("the translator succeeded, but its results are still in %s: %w", job.ResultDir, err)
+		}
+		if *asJSON {
+			err = printJSON(cmd.OutOrStdout(), run)
+		} else {
+			run.print(cmd.OutOrStdout())
+		}
+		switch {
+		case run.State.Phase() != request.Success:
+			return fmt.Errorf("%v did not succeed; its files are kept in %s", service, dir)
+		case *out == "" && len(run.Results) > 0:
+			return errors.Join(err, os.RemoveAll(job.Dir))
+		default:
+			return errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	return cmd
+}
+
+func (r localRun) print(w io.Writer) {
+	verdict := string(r.Kind)
+	if r.State != "" {
+		verdict = fmt.Sprintf("%s (%s)", r.State, r.Kind)
+	}
+	fmt.Fprintf(w, "Verdict: %s in %.2f s", verdict, r.Seconds)
+	if r.Tries > 1 {
+		fmt.Fprintf(w, ", on try %d", r.Tries)
+	}
+	if r.Reason != "" {
+		fmt.Fprintf(w, ": %s", r.Reason)
+	}
+	fmt.Fprintln(w)
+	for _, path := range r.Results {
+		fmt.Fprintf(w, "Result: %s\n", mask.Line(path))
+	}
+}
