@@ -1,0 +1,162 @@
+// Package plugintest takes one request through a plugin, as a gateway would: Prepare, the translator,
+// Load and Finish, over gRPC in processes of their own, against a mock Teamcenter.
+//
+// The test binary itself is the plugin, so nothing needs building first:
+//
+//	func TestMain(m *testing.M) { plugintest.Main(m, main) }
+package plugintest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/tcmock"
+)
+
+// Dataset and File describe what Teamcenter holds.
+type (
+	Dataset = tcmock.Dataset
+	File    = tcmock.File
+)
+
+// Case is one request and its service's settings.
+type Case struct {
+	// Sources are added under a new item revision, and are the request's primary objects.
+	Sources []Dataset
+	Args    map[string]string
+	// Settings are the service's Translator.P.s keys without that prefix, such as SourceTypes and Result.txt,
+	// and shared keys by their full names. Prepare and Load are "basic", "plugin" or "none"; they default to basic.
+	Settings map[string]string
+	// Direct gives the translator a login, needs no output of it, and makes Prepare and Load default to none.
+	Direct bool
+	// TranslatorSettings stand for the file that the translator's settings attribute names.
+	TranslatorSettings map[string]string
+
+	// Teamcenter, if set, is used in place of a new mock: for a second request, or one that needs more arranging.
+	Teamcenter *tcmock.Server
+	// Request, if set, gives the rest: provider, service, data files, and objects that are in Teamcenter already.
+	Request tcmock.Request
+}
+
+// Source makes a dataset with one file, and names it after that.
+func Source(datasetType, fileName, content string) Dataset {
+	return Dataset{Type: datasetType, Files: []File{{Name: fileName, Content: content}}}
+}
+
+// Ending is how a request ended.
+type Ending struct {
+	// State is the final state. It is empty if a gateway would have waited and tried again.
+	State request.State
+	// Outcome has the kind, the reason and any successors.
+	plugins.Outcome
+	// Log is the task's log.
+	Log string
+	// Results are the datasets that this service has stored, and any others that are new, oldest first.
+	Results []Dataset
+	// Teamcenter and Request serve to look further, or to run the same request again.
+	Teamcenter *tcmock.Server
+	Request    tcmock.Request
+}
+
+// Files gives the content of every result file, by its name.
+func (e Ending) Files() map[string]string {
+	files := map[string]string{}
+	for _, d := range e.Results {
+		for _, f := range d.Files {
+			files[f.Name] = f.Content
+		}
+	}
+	return files
+}
+
+func (e Ending) String() string {
+	return fmt.Sprintf("%s (%s) %s\n%s", e.State, e.Kind, e.Reason, e.Log)
+}
+
+var hasMain bool
+
+// Main runs the tests or, in the copy of the test binary that [Run] starts, the plugin's main.
+func Main(m *testing.M, main func()) {
+	if plugins.Hosted() {
+		main()
+		return
+	}
+	hasMain = true
+	m.Run()
+}
+
+var finalStates = map[plugins.Kind]request.State{
+	plugins.Done: request.Complete, plugins.KindNothing: request.NoTrans, plugins.KindSplit: request.Superseded, plugins.KindFailed: request.Terminal,
+}
+
+// Run runs the case. It fails the test only if the case cannot be set up: a failed request is an Ending like any other.
+func Run(t testing.TB, c Case) Ending {
+	t.Helper()
+	if !hasMain {
+		t.Fatal("plugintest.Run needs: func TestMain(m *testing.M) { plugintest.Main(m, main) }")
+	}
+	mock := c.Teamcenter
+	if mock == nil {
+		mock = tcmock.Start(t, tcmock.Options{})
+	}
+	r := mock.CreateRequest(c.request(mock))
+	known := map[string]bool{}
+	for _, d := range mock.Datasets() {
+		known[d.UID] = true
+	}
+
+	l, err := newLife(t, c, mock, r)
+	if err != nil {
+		t.Fatalf("plugintest: %v", err)
+	}
+	defer l.close()
+	ending := Ending{Outcome: plugins.OutcomeOf(l.live(t.Context())), Teamcenter: mock, Request: r}
+	if ending.State = finalStates[ending.Kind]; ending.State != "" {
+		if err := l.finish(t.Context(), ending.State); err != nil {
+			l.step.Log.Warn("Finish failed", "cause", err)
+		}
+	}
+	ending.Log = l.log.String()
+	for _, d := range mock.Datasets() {
+		if origin, _ := (datasets.Dataset{Description: d.Description}).Origin(); !known[d.UID] || origin.Service == l.spec.Service {
+			ending.Results = append(ending.Results, d)
+		}
+	}
+	return ending
+}
+
+func (c Case) request(mock *tcmock.Server) tcmock.Request {
+	r := c.Request
+	r.Provider, r.Service = cmp.Or(r.Provider, "TEST"), cmp.Or(r.Service, "plugin")
+	if c.Args != nil {
+		r.Args = c.Args
+	}
+	if len(c.Sources) > 0 {
+		revision := mock.AddItem("").Revision
+		r.Primary = r.Primary[:len(r.Primary):len(r.Primary)]
+		for _, d := range c.Sources {
+			r.Primary = append(r.Primary, mock.AddDataset(revision.UID, d).UID)
+		}
+	}
+	return r
+}
+
+// proxyUser is also its own password, in the mock.
+const proxyUser = "dcproxy"
+
+func (c Case) translatorSettings(dir string, mock *tcmock.Server) (map[string]string, error) {
+	if !c.Direct {
+		return c.TranslatorSettings, nil
+	}
+	passwordFile := filepath.Join(dir, "password")
+	settings := map[string]string{"Tc.URL": mock.URL, "Service.Tc.User": proxyUser, "Service.Tc.PasswordFile": passwordFile}
+	maps.Copy(settings, c.TranslatorSettings)
+	return settings, os.WriteFile(passwordFile, []byte(proxyUser), 0o600)
+}
