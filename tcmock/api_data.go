@@ -65,20 +65,22 @@ const contentLimit = 16 << 20
 // defaultOwner owns what the Go API and seed files add.
 const defaultOwner = "alice"
 
-// do runs a step of the Go API.
-func (s *Server) do(step func(db *store) error) {
-	var err error
-	stored := s.db.transact(func() { err = step(s.db) })
-	s.must(cmp.Or(err, stored))
+// try runs a step of the Go API as a transaction.
+func try[T any](s *Server, step func(db *store) (T, error)) (result T, err error) {
+	stored := s.db.transact(func() { result, err = step(s.db) })
+	return result, cmp.Or(err, stored)
 }
 
-// get is do for a step with a result.
-func get[T any](s *Server, step func(db *store) (T, error)) (result T) {
-	s.do(func(db *store) (err error) {
-		result, err = step(db)
-		return err
-	})
+// get is try for a step whose failure is a mistake in the test.
+func get[T any](s *Server, step func(db *store) (T, error)) T {
+	result, err := try(s, step)
+	s.must(err)
 	return result
+}
+
+// do is get for a step with no result.
+func (s *Server) do(step func(db *store) error) {
+	get(s, func(db *store) (struct{}, error) { return struct{}{}, step(db) })
 }
 
 // on is do for a step on one object.
@@ -170,8 +172,7 @@ func (s *Server) CheckOut(uid, user string) {
 // Protect sets whether an object refuses every write that is made without bypass.
 func (s *Server) Protect(uid string, protected bool) {
 	s.on(uid, businessObject, func(db *store, o *object) error {
-		o.Protected = protected
-		db.touch(actor{}, o)
+		db.protect(o, protected)
 		return nil
 	})
 }
@@ -219,7 +220,7 @@ func (s *Server) Property(uid, name string) (values []string) {
 	s.on(uid, businessObject, func(db *store, o *object) error {
 		p, err := o.class.property(name)
 		if err == nil {
-			values = slices.Clone(p.get(view{db, db.someone()}, o))
+			values = slices.Clone(p.get(&view{db: db, by: db.someone()}, o))
 		}
 		return err
 	})
@@ -237,6 +238,11 @@ func (s *Server) SetPreference(name string, values ...string) {
 // SetPassword changes a user's password. Sessions go on.
 func (s *Server) SetPassword(name, password string) {
 	s.do(func(db *store) error { return db.setUser(User{Name: name, Password: password}) })
+}
+
+func (db *store) protect(o *object, protected bool) {
+	o.Protected = protected
+	db.touch(actor{}, o)
 }
 
 func (db *store) checkOut(o *object, name string) error {

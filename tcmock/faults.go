@@ -69,8 +69,12 @@ func (f Faults) validate() error {
 }
 
 // SetFaults replaces the faults. The zero value clears them.
-func (s *Server) SetFaults(f Faults) {
-	s.must(f.validate())
+func (s *Server) SetFaults(f Faults) { s.must(s.setFaults(f)) }
+
+func (s *Server) setFaults(f Faults) error {
+	if err := f.validate(); err != nil {
+		return err
+	}
 	s.faults.set(f)
 	if f.ExpireSessions {
 		s.pool.expire(f.User)
@@ -78,6 +82,7 @@ func (s *Server) SetFaults(f Faults) {
 	if f.ReassignServers {
 		s.pool.reassign(f.User)
 	}
+	return nil
 }
 
 type fault int

@@ -1,5 +1,7 @@
 package tcmock
 
+import "slices"
+
 const nullUID = "AAAAAAAAAAAAAA"
 
 // object is anything that Teamcenter stores. Its exported fields are the format of the data folder. Other objects are
@@ -40,6 +42,7 @@ type object struct {
 	usedIn    []*object // relations whose secondary object this is
 	holders   int       // named references and data files that point here
 	dirty     bool
+	visit     uint64 // see store.firstVisit
 }
 
 type datasetData struct {
@@ -87,6 +90,8 @@ type userData struct {
 	Person   string `json:"person"`
 	Home     string `json:"home"`
 	Member   string `json:"member"`
+
+	LastLogin int64 `json:"lastLogin,omitzero"`
 }
 
 // held lists the references that keep other objects from being deleted.
@@ -100,14 +105,27 @@ func (o *object) held() []namedRef {
 	return nil
 }
 
+// snapshot returns a copy that later changes do not reach.
+func (o *object) snapshot() *object {
+	c := *o
+	c.Children, c.Statuses = slices.Clone(o.Children), slices.Clone(o.Statuses)
+	c.primaryIn, c.usedIn = slices.Clone(o.primaryIn), slices.Clone(o.usedIn)
+	if o.Dataset != nil {
+		c.Dataset = new(*o.Dataset)
+	}
+	if o.Request != nil {
+		c.Request = new(*o.Request)
+		c.Request.Values, c.Request.Files = slices.Clone(o.Request.Values), slices.Clone(o.Request.Files)
+	}
+	return &c
+}
+
 // actor is who makes a change, with the session's settings that bear on it.
 type actor struct {
 	user   *object
 	volume string
 	bypass bool
 }
-
-func actorOf(user *object) actor { return actor{user: user, volume: user.User.Volume} }
 
 // mayWrite applies the access rules.
 func (a actor) mayWrite(o *object) error {

@@ -26,6 +26,14 @@ type Options struct {
 	Switches Switches
 }
 
+// Validate reports a value that is out of range. New calls it too.
+func (o Options) Validate() error {
+	if o.CallLatency < 0 || o.ObjectLatency < 0 {
+		return errors.New("a latency cannot be negative")
+	}
+	return o.Switches.validate()
+}
+
 // Switches chooses among behaviours that differ between sites, or that public sources leave open.
 // A client should pass with every setting.
 type Switches struct {
@@ -107,7 +115,12 @@ func (d *Duration) UnmarshalText(text []byte) error {
 }
 
 // SetSwitches replaces the switches.
-func (s *Server) SetSwitches(w Switches) {
-	s.must(w.validate())
-	s.switches.Store(&w)
+func (s *Server) SetSwitches(w Switches) { s.must(s.setSwitches(w)) }
+
+func (s *Server) setSwitches(w Switches) error {
+	err := w.validate()
+	if err == nil {
+		s.switches.Store(&w)
+	}
+	return err
 }

@@ -48,10 +48,7 @@ type Server struct {
 
 // New returns a server that is not yet listening. Close it when done.
 func New(options Options) (*Server, error) {
-	if options.CallLatency < 0 || options.ObjectLatency < 0 {
-		return nil, errors.New("a latency cannot be negative")
-	}
-	if err := options.Switches.validate(); err != nil {
+	if err := options.Validate(); err != nil {
 		return nil, err
 	}
 	s := &Server{options: options, closing: make(chan struct{}), fatal: func(v ...any) { panic(fmt.Sprint(v...)) }}

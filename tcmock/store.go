@@ -20,6 +20,7 @@ type store struct {
 	journal  *journal // nil if the state need not outlast the process
 
 	next     uint64
+	visit    uint64
 	objects  map[string]*object
 	classes  map[string]*class
 	names    map[nameKey]*object

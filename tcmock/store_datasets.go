@@ -117,11 +117,13 @@ func (db *store) filePlaces(dataset *object) map[fileKey]int {
 	return places
 }
 
+const blobExtension = ".blob"
+
 var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
 // writeBlob streams content to a new file on disk. It needs no transaction.
 func (db *store) writeBlob(content io.Reader) (*fileData, error) {
-	blob := rand.Text()
+	blob := rand.Text() + blobExtension
 	f, err := os.OpenFile(db.blobPath(blob), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
