@@ -6,9 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"text/tabwriter"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
-	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
 
 func (a *app) dispatcherUtilCommand() *cobra.Command {
@@ -55,42 +53,36 @@ func (a *app) dispatcherUtilCommand() *cobra.Command {
 				return err
 			}
 			defer pool.Close()
-			requests, err := util.Run(cmd.Context(), request.Store{TC: soa.New(pool)})
-			if requests == nil {
-				return err
-			}
-			return errors.Join(printUtil(cmd.OutOrStdout(), util, requests), err)
+			return runUtil(cmd, util, request.Store{TC: soa.New(pool)})
 		},
 	}
 }
 
-func printUtil(out io.Writer, util site.Util, requests []request.Request) error {
-	type row struct {
-		TaskID   string          `json:"taskId"`
-		State    request.State   `json:"state"`
-		Service  request.Service `json:"service"`
-		Priority int             `json:"priority"`
-		Owner    string          `json:"owner"`
-		Created  time.Time       `json:"created"`
+func runUtil(cmd *cobra.Command, util site.Util, store request.Store) error {
+	requests, err := store.List(cmd.Context(), util.Query)
+	if err != nil {
+		return err
 	}
-	rows := make([]row, len(requests))
-	for i, r := range requests {
-		if util.Action == request.Remove {
-			r.State = request.Delete
+	failures := util.Unmatched(requests)
+	if util.Action == "" {
+		return errors.Join(append(failures, printRequests(cmd, util.JSON, requests))...)
+	}
+	if util.Query.TaskIDs == nil { // a filter means those that the action applies to
+		requests = slices.DeleteFunc(requests, func(r request.Request) bool { return util.Action.Refusal(r.State) != nil })
+	}
+	results := store.DoAll(cmd.Context(), util.Action, requests)
+	for _, result := range results {
+		if result.Error != "" {
+			failures = append(failures, fmt.Errorf("cannot %s %s: %s", util.Action, result.TaskID, result.Error))
 		}
-		rows[i] = row{r.TaskID, r.State, r.Service, r.Priority, r.Owner, r.Created}
 	}
-	if util.JSON {
-		return printJSON(out, rows)
-	}
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if len(rows) > 0 || util.Action == "" {
-		fmt.Fprintln(w, "TASK\tSTATE\tSERVICE\tPRIORITY\tOWNER\tCREATED")
-	}
-	for _, r := range rows {
-		fmt.Fprintln(w, mask.Line(fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s", r.TaskID, r.State, r.Service, r.Priority, r.Owner, r.Created.Local().Format(time.DateTime))))
-	}
-	return w.Flush()
+	return errors.Join(append(failures, output(cmd, util.JSON, results, func(t *table) {
+		for _, result := range results {
+			if result.Error == "" {
+				t.row(result.TaskID, map[bool]string{true: "deleted", false: "resubmitted"}[util.Action == request.Remove])
+			}
+		}
+	}))...)
 }
 
 func (a *app) historyCommand() *cobra.Command {

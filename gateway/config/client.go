@@ -25,6 +25,7 @@ type Client struct {
 
 	URL, User, Group     string
 	PasswordFile, CAFile string
+	Proxy                string
 	Sessions             int
 
 	PollingInterval time.Duration
@@ -38,6 +39,8 @@ type Client struct {
 	// ConsoleListen is host:port, or "off".
 	ConsoleListen string
 	WebhookURL    string
+	// StallAfter is how long a request waits before the webhook and the metrics count it as stalled.
+	StallAfter time.Duration
 
 	routes   map[request.Service]Route
 	unrouted Route
@@ -65,6 +68,7 @@ func loadClient(root string, previous *Client) (*Client, error) {
 		Group:        p.text("Service.Tc.Group"),
 		PasswordFile: p.path("Service.Tc.PasswordFile", ""),
 		CAFile:       p.path("Service.Tc.CAFile", ""),
+		Proxy:        value(p, "Service.Tc.Proxy", "", ParseURL),
 		Sessions:     value(p, "Service.Tc.Sessions", 4, between(1, 256)),
 
 		PollingInterval:   value(p, "Service.PollingInterval", time.Second, positive(countOf(time.Second))),
@@ -77,9 +81,10 @@ func loadClient(root string, previous *Client) (*Client, error) {
 
 		ConsoleListen: value(p, "Console.Listen", "127.0.0.1:8080", ParseListen),
 		WebhookURL:    value(p, "Service.Webhook.URL", "", ParseURL),
+		StallAfter:    value(p, "Service.Webhook.StallAfter", 5*time.Minute, parseDuration),
 	}
 	for _, needed := range [][2]string{{"Tc.URL", "http://host:7001/tc"}, {"Service.Tc.User", "dcproxy"}} {
-		if key := needed[0]; p.byKey[key].value == "" {
+		if key := needed[0]; plain(p.byKey[key].value) == "" {
 			l.refuse(p.place(key).Errorf("%s is not set: add a line such as %s=%s, or make a root with tcdispatch init", key, key, needed[1]))
 		}
 	}
@@ -89,7 +94,7 @@ func loadClient(root string, previous *Client) (*Client, error) {
 
 // Teamcenter says how to log in.
 func (c *Client) Teamcenter() soa.Config {
-	return soa.Config{URL: c.URL, User: c.User, Group: c.Group, Password: c.Password, Sessions: c.Sessions, CAFile: c.CAFile}
+	return soa.Config{URL: c.URL, User: c.User, Group: c.Group, Password: c.Password, Sessions: c.Sessions, CAFile: c.CAFile, Proxy: c.Proxy}
 }
 
 // Password reads the password afresh, so that a corrected one needs no restart.

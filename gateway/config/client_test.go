@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,7 @@ func TestPropertiesAsPeopleSaveThem(t *testing.T) {
 		"spaces around":       strings.ReplaceAll(wholeProperties, "=", " = "),
 		"no equals":           strings.ReplaceAll(wholeProperties, "=", " "),
 		"two equals":          strings.NewReplacer("URL=", "URL==", "Load=", "Load==", "Filters=", "Filters==").Replace(wholeProperties),
+		"quotes":              regexp.MustCompile(`(?m)=([^#\n]*[^\\\n])$`).ReplaceAllString(strings.Replace(wholeProperties, "Colour=", "Colour ", 1), `="$1"`),
 		"no last newline":     strings.TrimSpace(wholeProperties),
 		"Latin-1 comment":     "# caf\xe9 \\\n" + wholeProperties,
 	} {
@@ -190,12 +192,13 @@ func TestImports(t *testing.T) {
 	assert.ErrorContains(t, err, "larger than the limit of 4 MiB")
 }
 
-func TestUnknownKeysNameTheNearest(t *testing.T) {
+func TestSlipsInPropertiesAreNamed(t *testing.T) {
 	t.Parallel()
-	c, err := LoadClient(newRoot(t, files{ClientFile: login + "Service.PolingInterval=3\nTranslator.ACME.a.Prepair=basic\n"}))
+	c, err := LoadClient(newRoot(t, files{ClientFile: login + "Service.PolingInterval=3\nTranslator.ACME.a.Prepair=basic\nStaging.Dir=a # b"}))
 	require.NoError(t, err)
 	assert.Regexp(t, `(?m)^warning .*:3: .*PolingInterval.* is Service.PollingInterval$`, joined(c.Problems))
 	assert.Regexp(t, `(?m)^warning .*:4: .*Prepair.* is Translator.ACME.a.Prepare$`, joined(c.Problems))
+	assert.Regexp(t, `(?m)^warning .*:5: .*part of the value`, joined(c.Problems))
 }
 
 func TestScheduler(t *testing.T) {

@@ -55,7 +55,7 @@ func (e *element) below(name string) (found []*element) {
 // parseXML gives a file's root element, or a Problem as the error.
 func (l *loader) parseXML(file string, data []byte) (*element, error) {
 	text := decode(data)
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder := xml.NewDecoder(strings.NewReader(lineEnds.Replace(string(text)))) // it counts lines by LF alone
 	decoder.CharsetReader = charset.NewReaderLabel
 	if !bytes.Equal(text, data) {
 		// A byte order mark outranks the declaration, and the text must not be decoded twice.

@@ -42,7 +42,7 @@ func (im *importer) take(entries []property) {
 			imports = entry
 		}
 	}
-	for name := range strings.FieldsFuncSeq(imports.value, func(r rune) bool { return r == ',' || r == ';' }) {
+	for name := range strings.FieldsFuncSeq(plain(imports.value), func(r rune) bool { return r == ',' || r == ';' }) {
 		name = strings.TrimSuffix(strings.Trim(name, "="+blanks), ".properties") + ".properties"
 		if name == ".properties" || im.seen[name] {
 			continue

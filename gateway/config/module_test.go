@@ -198,7 +198,7 @@ func TestDropIns(t *testing.T) {
 		TranslatorsFile: translators(`<ErrorStrings><InputStream string="all"/></ErrorStrings>`,
 			`<T provider="ACME" service="c" isactive="false"/>`),
 		DropInDir + "/a.xml":     translators(`<ErrorStrings><InputStream string="own"/></ErrorStrings>`, entry("a", "", "")),
-		DropInDir + "/b.xml":     "<Translators>\n<T>\n</Translators>",
+		DropInDir + "/b.xml":     "<Translators>\r<T>\r\n</Translators>",
 		DropInDir + "/c.XML":     entry("c", "", ""),
 		DropInDir + "/.c.xml":    "an editor's lock",
 		DropInDir + "/d.xml.bak": entry("d", "", ""),

@@ -87,9 +87,22 @@ func (p *properties) exact(key string) string {
 	return entry.value
 }
 
-// text gives a value that cannot begin with an equals sign, so that key==value means what its writer meant.
+// text gives one of our own values. None begins with an equals sign or stands in quotes,
+// so key==value and key="value" mean what their writers meant.
 func (p *properties) text(key string) string {
-	return strings.TrimSpace(strings.TrimPrefix(p.exact(key), "="))
+	text := plain(p.exact(key))
+	if strings.Contains(p.byKey[key].typed, " #") {
+		p.report(p.place(key).Warnf("%s: by Java's rules the # and what follows are part of the value: put a comment on a line of its own", key))
+	}
+	return text
+}
+
+func plain(value string) string {
+	value = strings.TrimSpace(strings.TrimPrefix(value, "="))
+	if n := len(value) - 1; n > 0 && value[0] == value[n] && strings.ContainsAny(value[:1], `"'`) {
+		return strings.TrimSpace(value[1:n])
+	}
+	return value
 }
 
 // list gives a comma-separated value. A last comma adds nothing.

@@ -40,8 +40,7 @@ type Route struct {
 	Settings map[string]string
 
 	key    string // Translator.P.s.
-	file   string
-	first  Place // of its keys
+	first  Place  // of its keys, or the file that they belong in
 	faults []Problem
 }
 
@@ -79,10 +78,10 @@ func (r Route) Check(outputNeeded bool) error {
 // Faults gives every reason why the service must not be claimed. They are not among the client's Problems,
 // since they matter only once a module offers the service.
 func (r Route) Faults(outputNeeded bool) []Problem {
-	if r.Load.Kind != None || !outputNeeded {
+	if load := r.Settings["Load"]; !outputNeeded || load != "" && !strings.EqualFold(load, string(None)) {
 		return r.faults
 	}
-	return append(slices.Clip(r.faults), Place{File: r.file}.Errorf("%sLoad is not set, yet the translator's output is needed and would be lost: "+
+	return append(slices.Clip(r.faults), r.first.Errorf("%sLoad is not set, yet the translator's output is needed and would be lost: "+
 		`set it to basic or plugin:PATH, or give a direct translator OutputNeeded="false"`, r.key))
 }
 
@@ -104,7 +103,7 @@ func (c *Client) readRoutes(p *properties, previous map[request.Service]Route) {
 		Load:            Stage{Kind: None},
 		CheckDuplicates: value(p, "Service.CheckForDuplicateRequests", true, parseBool),
 		Settings:        readShared(p),
-		file:            p.file,
+		first:           Place{File: p.file},
 	}
 	keys := map[request.Service][]string{}
 	for _, key := range p.order {
@@ -162,7 +161,7 @@ func (r *Route) read(all *properties, keys []string) {
 		name := strings.TrimPrefix(key, r.key)
 		switch {
 		case p.known[key]:
-			r.Settings[name] = strings.TrimSpace(strings.TrimPrefix(p.byKey[key].value, "="))
+			r.Settings[name] = plain(p.byKey[key].value)
 		case strings.HasPrefix(name, "Result."):
 			r.Settings[name] = value(p, key, "", parseResult)
 		case strings.HasPrefix(name, "Split."):

@@ -23,9 +23,11 @@ type property struct {
 
 const blanks = " \t\f"
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // parseProperties follows java.util.Properties, except that the text is UTF-8 and blanks at the end of a line are dropped.
 func parseProperties(file string, data []byte) []property {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decode(data))), "\n")
+	lines := strings.Split(lineEnds.Replace(string(decode(data))), "\n")
 	var all []property
 	for i := 0; i < len(lines); i++ {
 		if line := strings.TrimLeft(lines[i], blanks); line == "" || line[0] == '#' || line[0] == '!' {

@@ -86,7 +86,9 @@ func Examine(ctx context.Context, root string, options Options) Report {
 	e.client, _ = config.LoadClient(root)
 	e.scheduler, _ = config.LoadScheduler(root)
 	e.module, _ = config.LoadModule(root)
-	e.findParts()
+	if !e.findParts() {
+		return e.Report
+	}
 	for _, part := range e.parts() {
 		e.add(part.Problems...)
 		e.checkFolders(part)
@@ -122,23 +124,26 @@ func (e *exam) inRoot(name string) string {
 	return filepath.Join(e.module.Root, filepath.FromSlash(name))
 }
 
-func (e *exam) findParts() {
+// findParts works out which parts run from this root, and is false if the folder is no root at all.
+func (e *exam) findParts() bool {
 	if joined := trust.Parts(e.module.Root); len(joined) > 0 {
 		e.HasClient = slices.Contains(joined, queue.Client)
 		e.hasScheduler = slices.Contains(joined, queue.Scheduler)
 		e.hasModule = slices.Contains(joined, queue.Module)
-		return
+		return true
 	}
 	e.HasClient, e.hasModule = e.client.Exists, true
 	e.hasScheduler = !e.client.Sets("Scheduler.URL") && !e.module.Sets("Scheduler.URL") || exists(e.scheduler.Where("Port").File)
 	file := config.Place{File: e.inRoot(config.ClientFile)}
 	switch {
-	case e.HasClient || !exists(e.module.Root):
+	case e.HasClient:
 	case !exists(e.inRoot("Module/conf")) && !exists(e.inRoot("Scheduler/conf")):
 		e.add(file.Errorf("%s holds no settings: point --root at a copy of Dispatcher's folder, or make a root with tcdispatch init", e.module.Root))
+		return false
 	case e.hasScheduler:
 		e.add(file.Warnf("the file is missing, so no client can run from this root: make it with tcdispatch init, unless the client runs elsewhere"))
 	}
+	return true
 }
 
 // parts gives the settings of the parts that run from this root.

@@ -19,11 +19,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
-const (
-	slowPoll = 5 * time.Second
-	// schedulerPatience covers a busy machine, not an election.
-	schedulerPatience = 5 * time.Second
-)
+const slowPoll = 5 * time.Second
 
 func (e *exam) checkClient() {
 	c := e.client
@@ -55,13 +51,9 @@ func (e *exam) checkFolders(part *config.Part) {
 		}
 		if probe, err := os.MkdirTemp(dir, ".doctor"); err == nil {
 			_ = os.Remove(probe)
-		} else if exists(part.Root) {
+		} else {
 			e.add(part.Where(key).Errorf("%s: this user cannot make folders in %s (%v): allow that, or set another", key, dir, errors.Unwrap(err)))
 		}
-	}
-	if e.HasClient && part.StagingDir != e.client.StagingDir && !part.Sets("Scheduler.URL") && e.hasScheduler && len(e.scheduler.Peers) == 0 {
-		e.add(part.Where("Staging.Dir").Warnf("Staging.Dir is %s here and %s for the client, so each task's files are copied: "+
-			"on one machine, give all three parts the same", part.StagingDir, e.client.StagingDir))
 	}
 }
 
@@ -152,22 +144,13 @@ func (e *exam) askRoster(ctx context.Context, addrs []string) error {
 		return err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, schedulerPatience)
-	defer cancel()
-	for {
-		if conn.Away() == nil && id.Part == queue.Module {
-			e.roster = &queue.Roster{} // a module's credential may not ask
-			return nil
-		}
-		roster, err := conn.AskRoster(ctx)
-		if err == nil {
-			e.roster = &roster
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(50 * time.Millisecond):
-		}
+	var roster queue.Roster
+	// A module's credential may connect, but not ask.
+	if err = conn.Away(); err == nil && id.Part != queue.Module {
+		roster, err = conn.AskRoster(ctx)
 	}
+	if err == nil {
+		e.roster = &roster
+	}
+	return err
 }

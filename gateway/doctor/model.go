@@ -56,7 +56,7 @@ func (m *model) checkRoute(ctx context.Context, service request.Service) {
 	for _, name := range route.SourceTypes {
 		about("SourceTypes", config.RouteKey(service, "SourceTypes"))(m.datasetType(ctx, name).err)
 	}
-	if route.Load.Kind == config.Basic && resultKeys(route) == nil && slices.Contains(m.Claimed, service) {
+	if route.Load.Kind == config.Basic && resultKeys(route) == nil && route.SourceTypes == nil && slices.Contains(m.Claimed, service) {
 		m.checkPreferences(ctx, service, about("Load", service.String()+", which has no Result key and so follows Teamcenter's preferences"))
 	}
 }
@@ -81,11 +81,7 @@ func (m *model) checkPreferences(ctx context.Context, service request.Service, r
 		report(err)
 		return values[name]
 	}
-	sources := m.client.Route(service).SourceTypes
-	if sources == nil {
-		sources = get(prefix + "ets_ds_types")
-	}
-	for _, source := range sources {
+	for _, source := range get(prefix + "ets_ds_types") {
 		report(m.datasetType(ctx, source).err)
 		var names []string
 		for _, part := range []string{"ds", "nr", "relation"} {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
@@ -139,10 +138,14 @@ func checksum(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// checkCoverage warns of a declared output that basic Load would refuse.
+// checkCoverage warns of results that basic Load would refuse.
 func (e *exam) checkCoverage(entry *config.Entry) {
 	route, last := e.client.Route(entry.Service), entry.Spec
 	keys := resultKeys(route)
+	if route.Load.Kind == config.Basic && keys == nil && route.SourceTypes != nil && entry.OutputNeeded {
+		e.add(e.client.Where(config.RouteKey(entry.Service, "Load")).Warnf("%s has SourceTypes but no Result key, so its requests would fail: add %s",
+			entry.Service, config.RouteKey(entry.Service, "Result.EXT=DatasetType,NamedReference,Relation")))
+	}
 	if last == nil || last.Postprocess != nil || route.Load.Kind != config.Basic || keys == nil {
 		return
 	}
@@ -150,7 +153,7 @@ func (e *exam) checkCoverage(entry *config.Entry) {
 		if !slices.ContainsFunc(keys, func(key string) bool {
 			return key == "Result.*" || strings.HasSuffix(strings.ToLower(extension), strings.ToLower(key[len("Result"):]))
 		}) {
-			at := cmp.Or(e.client.Where(config.RouteKey(entry.Service, keys[0])), entry.Place)
+			at := e.client.Where(config.RouteKey(entry.Service, keys[0]))
 			e.add(at.Warnf("%s writes %s files, which no Result key covers, so its requests would fail: add %s",
 				entry.Service, extension, config.RouteKey(entry.Service, "Result"+extension)))
 		}

@@ -2,14 +2,11 @@ package site
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
@@ -146,38 +143,12 @@ func (u Util) Login(client *config.Client) (soa.Config, error) {
 	return login, err
 }
 
-// Run gives the matching requests or, with an Action, those to which it was applied. One refusal stops no other.
-func (u Util) Run(ctx context.Context, store request.Store) ([]request.Request, error) {
-	requests, err := store.List(ctx, u.Query)
-	if err != nil {
-		return nil, err
-	}
-	var failures []error
+// Unmatched gives an error for each task id that was asked for and is not among the requests.
+func (u Util) Unmatched(requests []request.Request) (errs []error) {
 	for _, id := range u.Query.TaskIDs {
 		if !slices.ContainsFunc(requests, func(r request.Request) bool { return r.TaskID == id }) {
-			failures = append(failures, fmt.Errorf("no request matches the task id %q", id))
+			errs = append(errs, fmt.Errorf("no request matches the task id %q", id))
 		}
 	}
-	if u.Action == "" {
-		return requests, errors.Join(failures...)
-	}
-	errs := make([]error, len(requests))
-	var group errgroup.Group
-	group.SetLimit(256) // the pool merges their calls
-	for i := range requests {
-		group.Go(func() error {
-			_, errs[i] = store.Do(ctx, u.Action, &requests[i])
-			return nil
-		})
-	}
-	_ = group.Wait()
-	done := []request.Request{}
-	for i, r := range requests {
-		if errs[i] != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", r.TaskID, errs[i]))
-		} else {
-			done = append(done, r)
-		}
-	}
-	return done, errors.Join(failures...)
+	return errs
 }
