@@ -17,6 +17,8 @@ type header struct {
 		UnloadObjects *flag  `json:"unloadObjects"`
 		RefreshPOM    flag   `json:"refreshPOM"`
 		Bypass        *flag  `json:"bypassFlag"`
+		FromHeader    flag   `json:"enableServerStateHeaders"`
+		Volume        string `json:"volume"`
 		ServerID      string `json:"reqServerID"`
 	} `json:"state"`
 	Policy jsontext.Value `json:"policy"`

@@ -109,6 +109,7 @@ func listServices() map[string]map[string]*operation {
 			"deleteObjects":   op(bare, deleteObjects),
 			"changeOwnership": op(bare, changeOwnership),
 		},
+		"Core-2006-03-Reservation": {"checkout": op(bare, checkout), "checkin": op(bare, checkin)},
 		"Core-2007-01-DataManagement": {
 			"refreshObjects": op(bare, refreshObjects),
 			"setProperties":  op(bare, setSameProperties),

@@ -154,6 +154,24 @@ func changeOwnership(c *call, in *struct {
 	}
 }
 
+// checkout and checkin are published operations whose refusals are inferred.
+func checkout(c *call, in *objectList) { c.reserve(in.Objects, "", c.by.user.UID) }
+func checkin(c *call, in *objectList)  { c.reserve(in.Objects, c.by.user.UID, "") }
+
+func (c *call) reserve(refs []ref, from, to string) {
+	for o := range c.found(refs, workspaceClass) {
+		err := c.by.mayChange(o)
+		if err == nil && o.CheckedOutBy != from {
+			err = refuse(codeInUse, "%s %s is already checked in or out as asked", o.Type, o.UID)
+		}
+		if !c.failed(input{uid: ref(o.UID)}, err) {
+			o.CheckedOutBy = to
+			c.db.touch(actor{}, o)
+			c.updated = append(c.updated, o)
+		}
+	}
+}
+
 func setReleaseStatus(c *call, in *struct {
 	Input list[struct {
 		Objects    list[ref] `json:"objects"`

@@ -60,6 +60,8 @@ type Switches struct {
 	StaleCache bool `json:"staleCache,omitzero"`
 	// StringLimits refuses names over 128 bytes, descriptions over 240 and request arguments over 255.
 	StringLimits bool `json:"stringLimits,omitzero"`
+	// IgnoreHeaderVolume ignores "volume" in a call's header. No public source confirms that Teamcenter reads it.
+	IgnoreHeaderVolume bool `json:"ignoreHeaderVolume,omitzero"`
 	// DollarUIDs puts a "$" in every new uid. Real ones often have one.
 	DollarUIDs bool `json:"dollarUIDs,omitzero"`
 	// NoInternalServices withholds the unpublished services, as a later release might.

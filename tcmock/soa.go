@@ -158,17 +158,30 @@ func (x *exchange) execute(reply *bytes.Buffer) error {
 		switches: x.switches, pool: &x.pool, session: x.session, policy: x.policy, origin: origin(x.r), stale: x.switches.StaleCache,
 	}
 	stored := x.db.transact(func() {
-		c.db, c.by = x.db, actor{x.session.user, cmp.Or(server.volume, x.session.user.User.Volume), server.bypass}
-		if bypass := x.header.State.Bypass; bypass != nil {
-			c.by.bypass = bool(*bypass) && x.db.privileged(c.by.user)
+		c.db = x.db
+		if c.by, c.failure = x.actor(); c.failure == nil {
+			x.op.respond(c, x.run)
 		}
-		x.op.respond(c, x.run)
 	})
 	*reply = *bytes.NewBuffer(c.buf)
 	if stored == nil && c.failure != nil {
 		return serviceException{c.failure}
 	}
 	return stored
+}
+
+// actor applies the header's state, for this call alone, over the session's.
+func (x *exchange) actor() (by actor, err error) {
+	user, server, state := x.session.user, x.session.server, x.header.State
+	by = actor{user, cmp.Or(server.volume, user.User.Volume), server.bypass}
+	if state.Bypass != nil {
+		by.bypass = bool(*state.Bypass) && x.db.privileged(user)
+	}
+	if state.Volume != "" && bool(state.FromHeader) && !x.switches.IgnoreHeaderVolume {
+		by.volume = state.Volume
+		_, err = x.db.find(by.volume, volumeClass)
+	}
+	return by, err
 }
 
 func origin(r *http.Request) string {

@@ -71,6 +71,7 @@ func addSwitches(flags *pflag.FlagSet, s *tcmock.Switches) {
 	flags.BoolVar(&s.HideFutureRequests, "hide-future-requests", false, "keep requests out of queries until their start time")
 	flags.BoolVar(&s.StaleCache, "stale-cache", false, "each tcserver shows an object as it first saw it, until unloaded or refreshed")
 	flags.BoolVar(&s.StringLimits, "string-limits", false, "limit the length of names, descriptions and arguments")
+	flags.BoolVar(&s.IgnoreHeaderVolume, "ignore-header-volume", false, "ignore the volume in a call's header")
 	flags.BoolVar(&s.DollarUIDs, "dollar-uids", false, "put a $ in every new uid")
 	flags.BoolVar(&s.NoInternalServices, "no-internal-services", false, "withhold the unpublished services")
 }
