@@ -2,10 +2,10 @@ package tcmock_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,13 +16,15 @@ import (
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
 
+var jsonTypes = map[reflect.Kind]string{reflect.Map: "object", reflect.Slice: "array", reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number"}
+
 // shape lists the path and JSON type of everything in a reply, with the values that name types.
 // Indexes, uids and property names become "*".
 func shape(t *testing.T, reply []byte) []string {
 	paths := map[string]bool{}
 	var walk func(path string, value any)
 	walk = func(path string, value any) {
-		paths[fmt.Sprintf("%s %T", path, value)] = true
+		paths[path+" "+jsonTypes[reflect.ValueOf(value).Kind()]] = true
 		switch value := value.(type) {
 		case map[string]any:
 			for name, member := range value {

@@ -154,7 +154,7 @@ func readForm(r *http.Request, read func(name string, content io.Reader) error) 
 	body.Reset(r.Body)
 	for form := multipart.NewReader(body, parameters["boundary"]); ; {
 		part, err := form.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
+		if err == io.EOF { // a wrapped EOF is a body cut short
 			return nil
 		} else if err != nil {
 			return badTransfer("the multipart body did not parse")

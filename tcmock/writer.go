@@ -1,6 +1,7 @@
 package tcmock
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,6 +25,9 @@ func appendString(buf []byte, text string) []byte {
 }
 
 func (w *writer) name(name string) {
+	if cap(w.buf)-len(w.buf) < 256 { // append alone grows by a quarter, and would copy a long reply five times over
+		w.buf = slices.Grow(w.buf, len(w.buf)+4096)
+	}
 	if n := len(w.buf); n > 0 && w.buf[n-1] != '{' && w.buf[n-1] != '[' && w.buf[n-1] != ':' {
 		w.buf = append(w.buf, ',')
 	}
@@ -113,6 +117,7 @@ func (w *writer) ref(name string, o *object) {
 }
 
 func (w *writer) refs(name string, objects []*object) {
+	w.buf = slices.Grow(w.buf, 96*len(objects))
 	w.array(name)
 	for _, o := range objects {
 		w.ref("", o)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -77,6 +78,9 @@ func addSwitches(flags *pflag.FlagSet, s *tcmock.Switches) {
 }
 
 func serve(options tcmock.Options, address, seedFile string) (err error) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300) // the mock shares its processors with the program under test, and memory is cheaper
+	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
 	if seedFile != "" {
