@@ -27,7 +27,7 @@ lint: $(GOLANGCI_LINT) ## run golangci-lint and go vet, for Windows too
 	GOOS=windows go vet ./...
 
 chaos: ## run 10,000 requests under seeded random faults
-	go test ./integration -run 'TestChaos$$' -count 1 -v -timeout 60m -chaos.full
+	go test ./integration/failover -run 'TestChaos$$' -count 1 -v -timeout 60m -chaos.full
 
 bench: build ## measure the whole path beside its peers; BENCH passes flags
 	cd integration/bench && go run . $(BENCH)

@@ -37,13 +37,14 @@ type invitation struct {
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
 
 // Invite writes an invitation to the new file out, and gives the addresses that it names.
+// If out holds that very invitation already, by name, it is left as it is: a script may repeat the call.
 func Invite(settings *config.Scheduler, who Invitee, out string) (entry Entry, addrs []string, err error) {
 	root := settings.Root
 	switch _, err := os.Lstat(out); {
 	case len(Parts(root)) > 0:
 		return entry, nil, errors.New("this root joined another's installation: invite from the root that founded it")
 	case err == nil:
-		return entry, nil, fmt.Errorf("%s exists: name a new file", out)
+		return repeated(root, who, out)
 	case !errors.Is(err, fs.ErrNotExist):
 		return entry, nil, err
 	}
@@ -83,6 +84,21 @@ func Invite(settings *config.Scheduler, who Invitee, out string) (entry Entry, a
 		return entry, nil, errors.Join(err, revokeErr)
 	}
 	return entry, addrs, nil
+}
+
+// repeated gives the entry of the invitation in out, if that is in force and is what who asks for.
+func repeated(root string, who Invitee, out string) (Entry, []string, error) {
+	letter, _ := readFile[invitation](out, "")
+	addrs := strings.Split(cmp.Or(letter.Settings["Scheduler.URL"], letter.Settings["Peers"]), ",")
+	members, _ := Members(root)
+	if id, err := letter.identity(); err == nil && (len(who.Addrs) == 0 || slices.Equal(who.Addrs, addrs)) {
+		for _, entry := range members {
+			if entry.ID == id.ID && !entry.Revoked && entry.Name == who.Name && entry.Part == who.Part && slices.Equal(entry.Services, who.Services) {
+				return entry, addrs, nil
+			}
+		}
+	}
+	return Entry{}, nil, fmt.Errorf("%s exists: name a new file", out)
 }
 
 // Check names the first fault in who.

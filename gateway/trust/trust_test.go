@@ -200,3 +200,19 @@ func TestMergeNeverUndoesARevocation(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []Entry{{Member: a, Revoked: true}, {Member: b, Revoked: true}}, members)
 }
+
+func TestAFileIsNeverOverwrittenButAnInvitationMayBeRepeated(t *testing.T) {
+	t.Parallel()
+	founder, who := t.TempDir(), Invitee{Part: queue.Module, Name: "cad1"}
+	out, err := invite(t, founder, who)
+	require.NoError(t, err)
+	settings, _ := config.LoadScheduler(founder)
+	_, _, err = Invite(settings, who, out)
+	require.NoError(t, err)
+	_, _, err = Invite(settings, Invitee{Part: queue.Module}, out)
+	require.ErrorContains(t, err, "exists")
+	_, _, err = Invite(settings, who, authorityFile(founder))
+	require.ErrorContains(t, err, "exists")
+	members, _ := Members(founder)
+	assert.Len(t, members, 1)
+}

@@ -152,8 +152,8 @@ func (s *Site) Await(what string, done func() bool) time.Duration {
 	start := time.Now()
 	for !done() {
 		waited := time.Since(start)
-		if waited > Patience {
-			s.t.Fatalf("waited %v for %s", Patience, what)
+		if waited > Patience || s.nearDeadline() {
+			s.t.Fatalf("waited %v for %s", waited.Round(time.Second), what)
 		}
 		time.Sleep(min(5*time.Millisecond+waited/20, 100*time.Millisecond))
 	}
@@ -173,4 +173,13 @@ func (s *Site) AwaitState(id string, states ...string) (r tcmock.Request) {
 		return false
 	})
 	return r
+}
+
+// nearDeadline is true shortly before go test would panic, which prints no logs and cleans nothing up.
+func (s *Site) nearDeadline() bool {
+	if t, ok := s.t.(*testing.T); ok {
+		deadline, set := t.Deadline()
+		return set && time.Until(deadline) < 20*time.Second
+	}
+	return false
 }

@@ -85,7 +85,7 @@ func (r *Run) Decline() { r.order("decline") }
 // Crash ends its process.
 func (r *Run) Crash() { r.order("crash") }
 
-// Split has a plugin replace the request by one for another service.
+// Split has a plugin replace the request by one for that service. In that service's own runs it is Finish.
 func (r *Run) Split(service string) { r.order("split " + service) }
 
 // Fork has it start a child process, which shows as another Run of the same input.

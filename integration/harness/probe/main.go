@@ -22,17 +22,17 @@ import (
 func main() {
 	if !plugins.Hosted() {
 		// probe INPUT OUTPUTDIR SOCKET
-		if err := translate(context.Background(), os.Args[1], os.Args[2], os.Args[3]); err != nil {
+		if err := translate(context.Background(), os.Args[1], os.Args[2], os.Args[3], ""); err != nil {
 			log.Fatal(err)
 		}
 		return
 	}
 	plugins.Serve(plugins.Plugin{Translator: plugins.TranslateFunc(func(ctx context.Context, task *plugins.Task) error {
-		return translate(ctx, task.Input, task.ResultDir, task.Settings["socket"])
+		return translate(ctx, task.Input, task.ResultDir, task.Settings["socket"], task.Request.Service)
 	})})
 }
 
-func translate(ctx context.Context, input, resultDir, socket string) error {
+func translate(ctx context.Context, input, resultDir, socket, service string) error {
 	text, err := os.ReadFile(input)
 	if err != nil {
 		return err
@@ -44,11 +44,11 @@ func translate(ctx context.Context, input, resultDir, socket string) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	fmt.Fprintln(conn, filepath.Base(input))
+	result := filepath.Join(resultDir, strings.TrimSuffix(filepath.Base(input), filepath.Ext(input))+".out")
 	for orders := bufio.NewScanner(conn); orders.Scan(); {
 		switch order, argument, _ := strings.Cut(orders.Text(), " "); order {
 		case "finish":
-			name := strings.TrimSuffix(filepath.Base(input), filepath.Ext(input)) + ".out"
-			return os.WriteFile(filepath.Join(resultDir, name), append(bytes.ToUpper(text), argument...), 0o666)
+			return os.WriteFile(result, append(bytes.ToUpper(text), argument...), 0o666)
 		case "skip":
 			return nil
 		case "decline":
@@ -56,6 +56,9 @@ func translate(ctx context.Context, input, resultDir, socket string) error {
 		case "crash":
 			os.Exit(70)
 		case "split":
+			if argument == service {
+				return os.WriteFile(result, bytes.ToUpper(text), 0o666)
+			}
 			return plugins.Split(plugins.Successor{Service: argument})
 		case "fork":
 			self, _ := os.Executable()
