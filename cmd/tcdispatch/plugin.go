@@ -55,6 +55,9 @@ func listTranslator(entry *config.Entry) listedTranslator {
 			row.Type = "script"
 		} else if host.Bundled(spec.Plugin) {
 			row.Type = "bundled"
+			if _, err := bundledPlugin(spec.Plugin); err != nil && entry.Active {
+				row.Status, row.Problems = "broken", []string{err.Error()}
+			}
 		}
 	}
 	return row

@@ -45,7 +45,7 @@ Prepare and Load do not run.`,
 		Args:    cobra.MinimumNArgs(2),
 	}
 	pairs := cmd.Flags().StringArray("arg", nil, "a request's argument, as `KEY=VALUE`; may be repeated")
-	out := cmd.Flags().String("out", "", "the `folder` for the results, where nothing is overwritten (default: a temporary one, which is kept)")
+	out := cmd.Flags().String("out", "", "the `folder` for the results (default: a temporary one, which is kept)")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		service, err := request.ParseService(args[0])
@@ -75,7 +75,7 @@ Prepare and Load do not run.`,
 		if err != nil {
 			return err
 		}
-		job, err := host.LocalJob(spec, dir, args[1:], options)
+		job, err := host.NewLocalJob(spec, dir, args[1:], options)
 		if err != nil {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
@@ -92,7 +92,7 @@ Prepare and Load do not run.`,
 		defer runner.Close()
 		runner.StartDaemon(cmd.Context(), spec, cmd.ErrOrStderr())
 		started := time.Now()
-		report := runner.Run(cmd.Context(), job)
+		report := runner.Run(cmd.Context(), job.Job)
 		run := localRun{Service: service, Outcome: report.Outcome, State: finalStates[report.Outcome.Kind],
 			Tries: report.Tries, Seconds: time.Since(started).Seconds(), Output: log.String()}
 		if run.Results, err = job.CopyResults(report, *out); err != nil {

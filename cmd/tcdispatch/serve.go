@@ -20,15 +20,23 @@ func serveCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			plugin, ok := bundled[args[0]]
-			if args[0] == script.Name {
-				plugin = script.Plugin
-			} else if !ok {
-				return fmt.Errorf("no bundled plugin is named %q: give a binary's path, with a slash in it, or one of %s",
-					args[0], strings.Join(slices.Sorted(maps.Keys(bundled)), ", "))
+			plugin, err := bundledPlugin(args[0])
+			if err == nil {
+				plugins.Serve(plugin)
 			}
-			plugins.Serve(plugin)
-			return nil
+			return err
 		},
 	}
+}
+
+func bundledPlugin(name string) (plugins.Plugin, error) {
+	if name == script.Name {
+		return script.Plugin, nil
+	}
+	plugin, ok := bundled[name]
+	if !ok {
+		return plugin, fmt.Errorf("no bundled plugin is named %q: give a binary's path, with a slash in it, or one of %s",
+			name, strings.Join(slices.Sorted(maps.Keys(bundled)), ", "))
+	}
+	return plugin, nil
 }

@@ -6,24 +6,31 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
-// LocalJob makes a job of local files, with no Teamcenter. It copies them into dir, an absolute path, so that a
+// LocalJob is a job on local files.
+type LocalJob struct {
+	Job
+	originals []string
+}
+
+// NewLocalJob makes a job of local files, with no Teamcenter. It copies them into dir, an absolute path, so that a
 // translator cannot harm the originals. The first is the input, and args stand for a request's arguments.
-func LocalJob(spec *Spec, dir string, files []string, args map[string]string) (Job, error) {
-	job := Job{
+func NewLocalJob(spec *Spec, dir string, files []string, args map[string]string) (LocalJob, error) {
+	job := LocalJob{originals: files, Job: Job{
 		Spec:      spec,
 		Request:   plugins.Request{TaskID: "local", Provider: spec.Service.Provider, Service: spec.Service.Name, Args: args},
 		Dir:       filepath.Join(dir, "input"),
 		ResultDir: filepath.Join(dir, "result"),
-	}
+	}}
 	if err := os.MkdirAll(job.Dir, 0o750); err != nil {
 		return job, err
 	}
 	for _, file := range files {
-		if err := copyNew(file, filepath.Join(job.Dir, filepath.Base(file))); err != nil {
+		if err := copyFile(file, filepath.Join(job.Dir, filepath.Base(file)), os.O_EXCL); err != nil {
 			return job, err
 		}
 	}
@@ -34,7 +41,8 @@ func LocalJob(spec *Spec, dir string, files []string, args map[string]string) (J
 }
 
 // CopyResults copies a job's results into dir, and gives their new paths. With an empty dir it gives where they are.
-func (j Job) CopyResults(report Report, dir string) ([]string, error) {
+// It overwrites any file but an original.
+func (j LocalJob) CopyResults(report Report, dir string) ([]string, error) {
 	paths := []string{}
 	for _, result := range report.Results {
 		for _, file := range result.Files {
@@ -42,7 +50,10 @@ func (j Job) CopyResults(report Report, dir string) ([]string, error) {
 			if dir != "" {
 				from := path
 				path = filepath.Join(dir, result.Dir, file)
-				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), copyNew(from, path)); err != nil {
+				if j.isOriginal(path) {
+					return nil, fmt.Errorf("%s would overwrite the input: choose another folder", path)
+				}
+				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), copyFile(from, path, os.O_TRUNC)); err != nil {
 					return nil, err
 				}
 			}
@@ -52,8 +63,15 @@ func (j Job) CopyResults(report Report, dir string) ([]string, error) {
 	return paths, nil
 }
 
-// copyNew overwrites nothing.
-func copyNew(from, to string) error {
+func (j LocalJob) isOriginal(path string) bool {
+	target, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(j.originals, func(file string) bool {
+		original, err := os.Stat(file)
+		return err == nil && os.SameFile(original, target)
+	})
+}
+
+func copyFile(from, to string, flag int) error {
 	if info, err := os.Stat(from); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", from)
 	}
@@ -62,7 +80,7 @@ func copyNew(from, to string) error {
 		return err
 	}
 	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|flag, 0o666)
 	if err != nil {
 		return err
 	}
