@@ -158,7 +158,7 @@ func (r entryReader) postprocess(depth int) *host.Spec {
 		r.module.read(next, depth+1)
 	}
 	switch {
-	case next.Spec != nil:
+	case next.Spec != nil && steps(next.Spec) <= maxDepth:
 	case next.Faults != nil && !next.Active: // nothing else reports these
 		r.fail(e, "its Postprocess cannot run: %v", next.Faults[0])
 	case next.Faults != nil:
@@ -167,6 +167,13 @@ func (r entryReader) postprocess(depth int) *host.Spec {
 		r.fail(e, "its Postprocess %s leads in a circle, or through more than the limit of %d steps: end the chain", service, maxDepth)
 	}
 	return next.Spec
+}
+
+func steps(spec *host.Spec) (n int) {
+	for ; spec != nil; spec = spec.Postprocess {
+		n++
+	}
+	return n
 }
 
 // settings reads the properties file of one plugin. The login's paths are made absolute, since a plugin has no root.

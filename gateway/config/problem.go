@@ -62,8 +62,12 @@ func (p Place) Warnf(format string, args ...any) Problem {
 	return Problem{Warning, p.File, p.Line, fmt.Sprintf(format, args...)}
 }
 
-// maxName bounds the cost of comparing names, and their length in a message.
-const maxName = 120
+const (
+	// maxName bounds the cost of comparing two names, and their length in a message.
+	maxName = 120
+	// maxCompared bounds the number of names that are compared with each other.
+	maxCompared = 200
+)
 
 // nearest gives the known name that takes the fewest edits to reach, and their number.
 func nearest(name string, known []string) (best string, edits int) {

@@ -152,6 +152,7 @@ func (p *properties) path(key, fallback string) string {
 // warnUnknown reports the keys that nothing asked for.
 func (p *properties) warnUnknown() {
 	known := slices.Sorted(maps.Keys(p.known))
+	known = known[:min(len(known), maxCompared)] // the services' own keys, of which there may be any number, sort last
 	for _, key := range p.order {
 		if p.known[key] || p.full() {
 			continue

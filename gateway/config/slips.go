@@ -8,9 +8,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
-// maxCompared bounds the work of Slips, which compares every name with every other.
-const maxCompared = 200
-
 // CompareServices orders services by their names.
 func CompareServices(a, b request.Service) int { return strings.Compare(a.String(), b.String()) }
 

@@ -68,8 +68,9 @@ func appendTime(line []byte, t time.Time) []byte { return t.Local().AppendFormat
 
 // appendField writes _ for whatever a site's parser could take as the end of a line or a column: the form has no quoting.
 func appendField(line []byte, text string) []byte {
+	end := len(line) + maxField
 	for i, r := range text {
-		if i >= maxField {
+		if len(line) >= end {
 			break
 		}
 		separator := r == '-' && line[len(line)-1] == ' ' && strings.HasPrefix(text[i+1:], " ")

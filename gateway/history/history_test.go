@@ -45,7 +45,7 @@ func TestBothForms(t *testing.T) {
 }
 
 func FuzzRequestTextShiftsNothing(f *testing.F) {
-	for _, text := range []string{"a,b", "x\n" + sample().String(), "a\rb\u2028\x1b[2J\u202e", `"`, "a - b", " - - ", "- ", " -", "零件", "\xff", ""} {
+	for _, text := range []string{"a,b", "x\n" + sample().String(), "a\rb\u2028\x1b[2J\u202e", `"`, "a - b", " - - ", "- ", " -", "零件", strings.Repeat("\xff", maxField), ""} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
