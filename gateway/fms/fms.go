@@ -1,8 +1,16 @@
-// Package fms streams files to and from Teamcenter's File Management System.
+// Package fms streams files to and from Teamcenter's File Management System: straight to an FSC, or through Active
+// Workspace's gateway. Memory does not grow with a file's size, and no error holds a ticket.
 package fms
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
@@ -15,19 +23,133 @@ type Mover interface {
 	Upload(ctx context.Context, ticket, path string) error
 }
 
-// Client is the Mover for the Teamcenter that a pool is logged in to.
-type Client struct{}
+const (
+	// maxTransfers is below the transport's idle limit, so every connection is kept for the next transfer.
+	maxTransfers = 64
+	attempts     = 3
+)
 
-// New returns a Client.
-func New(pool *soa.Pool) *Client { return &Client{} }
+// Client is the Mover for the Teamcenter that a pool is logged in to. It is safe for concurrent use.
+type Client struct {
+	pool   *soa.Pool
+	direct *http.Client
+	slots  chan struct{}
+	stall  time.Duration // how long a transfer may make no progress
 
-// Check reports whether FMS can be reached, and by which address.
-func (c *Client) Check(ctx context.Context) (string, error) { return "", soa.ErrAway }
-
-// Download implements Mover.
-func (c *Client) Download(ctx context.Context, ticket, path string, size int64) error {
-	return soa.ErrAway
+	finding chan struct{} // held while the routes are looked up
+	mu      sync.Mutex
+	routes  []route // the one that last worked is first
+	found   time.Time
+	outage  error // why the last transfer got nowhere
+	probeAt time.Time
 }
 
-// Upload implements Mover.
-func (c *Client) Upload(ctx context.Context, ticket, path string) error { return soa.ErrAway }
+// New returns a Client. It finds its way to FMS at the first transfer.
+func New(pool *soa.Pool) *Client {
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{pool: pool, direct: &http.Client{Transport: pool.Transport(), CheckRedirect: stay},
+		slots: make(chan struct{}, maxTransfers), finding: make(chan struct{}, 1), stall: time.Minute}
+}
+
+// failure is an attempt that may go better on another route, or in a moment.
+type failure struct {
+	error
+	away      bool // FMS's fault rather than this file's
+	elsewhere bool // this route will never take the file
+	loggedOut bool
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+// transfer runs attempt until it works, on each route in turn. It retries whole transfers itself, because an HTTP
+// client's retries end at the headers, and a body can break later.
+func (c *Client) transfer(ctx context.Context, attempt func(*watch, route) error) error {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := c.admit(ctx); err != nil {
+		return err
+	}
+	var last failure
+	for try := range attempts {
+		if try > 0 {
+			if err := sleep(ctx, 50*time.Millisecond<<try+rand.N(100*time.Millisecond)); err != nil {
+				return err
+			}
+		}
+		routes, err := c.findRoutes(ctx, last.loggedOut)
+		if err != nil {
+			return err
+		}
+		last = failure{}
+		for _, r := range routes {
+			w := newWatch(ctx, c.stall)
+			err := attempt(w, r)
+			w.stop()
+			if err != nil && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			f, again := errors.AsType[failure](err)
+			if !again {
+				c.reached(r, err == nil && !last.elsewhere)
+				return err
+			}
+			// Where the gateway is used, the FSCs may be out of reach for good: what the gateway said stands.
+			if last.error == nil || last.away && !f.away {
+				last = f
+			}
+		}
+		if last.elsewhere {
+			break
+		}
+	}
+	if !last.away {
+		return last.error
+	}
+	err := &soa.Error{Kind: soa.ErrAway, Message: last.Error()}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.outage, c.probeAt = err, time.Now().Add(time.Second)
+	return err
+}
+
+// admit lets one transfer a second through during an outage. The others wait for its outcome, and share it.
+func (c *Client) admit(ctx context.Context) error {
+	for waited := false; ; waited = true {
+		c.mu.Lock()
+		outage, wait := c.outage, time.Until(c.probeAt)
+		if outage != nil && wait <= 0 {
+			outage, c.probeAt = nil, time.Now().Add(time.Second)
+		}
+		c.mu.Unlock()
+		if outage == nil || waited {
+			return outage
+		}
+		if err := sleep(ctx, wait+rand.N(200*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// broken describes a transfer that got no whole answer. It leaves out the request's URL, which may hold the ticket.
+func broken(w *watch, r route, err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		err = e.Err
+	}
+	if cause := context.Cause(w.ctx); cause != nil {
+		err = cause
+	}
+	return failure{error: fmt.Errorf("cannot reach FMS at %s: %w", r.url, err), away: true}
+}

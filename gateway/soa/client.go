@@ -32,6 +32,7 @@ type State struct {
 	GroupMember string `json:"groupMember,omitempty"` // a uid
 	Role        string `json:"role,omitempty"`
 	Locale      string `json:"locale,omitempty"`
+	Volume      string `json:"volume,omitempty"` // the uid of the volume that new files go to; the key is inferred
 }
 
 // Client holds the typed services. It is safe for concurrent use.

@@ -16,6 +16,7 @@ type operation struct {
 	// subject is the path, in a write's input, of something that is the same when its caller tries again. It
 	// defaults to key.
 	subject string
+	secrets string // the path, in the body, of what must not come back in an error's text
 }
 
 const (
@@ -27,7 +28,7 @@ const (
 var operations = map[string]*operation{}
 
 var (
-	opLogin       = define(operation{name: "Core-2011-06-Session/login"})
+	opLogin       = define(operation{name: "Core-2011-06-Session/login", read: true, secrets: "credentials.password"})
 	opLogout      = define(operation{name: "Core-2006-03-Session/logout"})
 	opSessionInfo = define(operation{name: "Core-2007-01-Session/getTCSessionInfo", read: true})
 	opServices    = define(operation{name: "Core-2006-03-Session/getAvailableServices", read: true, output: "serviceNames"})
@@ -53,9 +54,9 @@ var (
 	// A ticket that is never used changes nothing, so asking for one counts as a read.
 	opReadTickets    = define(operation{name: "Core-2006-03-FileManagement/getFileReadTickets", read: true, list: "files", key: "uid", output: "tickets", outputKey: "uid", pairs: true})
 	opWriteTickets   = define(operation{name: "Core-2006-03-FileManagement/getDatasetWriteTickets", read: true, list: "inputs", key: "dataset.uid", output: "commitInfo", outputKey: "dataset.uid"})
-	opCommit         = define(operation{name: "Core-2006-03-FileManagement/commitDatasetFiles", list: "commitInput", key: "dataset.uid"})
+	opCommit         = define(operation{name: "Core-2006-03-FileManagement/commitDatasetFiles", list: "commitInput", key: "dataset.uid", secrets: "commitInput.#.datasetFileTicketInfos.#.ticket|@flatten"})
 	opRegularTickets = define(operation{name: "Internal-Core-2008-06-FileManagement/getRegularFileTicketsForUpload", read: true, output: "writeTickets"})
-	opCommitRegular  = define(operation{name: "Internal-Core-2008-06-FileManagement/commitRegularFiles", output: "files"})
+	opCommitRegular  = define(operation{name: "Internal-Core-2008-06-FileManagement/commitRegularFiles", output: "files", secrets: "inputs.#.fileTicket"})
 
 	opCreateRequests = define(operation{name: "Core-2008-06-DispatcherManagement/createDispatcherRequest", list: "inputs", output: "requestsCreated", subject: self})
 	opQueryRequests  = define(operation{name: dispatcher + "queryDispatcherRequests", read: true, list: "inputs", output: "outputObjects"})
