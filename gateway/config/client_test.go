@@ -194,10 +194,10 @@ func TestImports(t *testing.T) {
 
 func TestSlipsInPropertiesAreNamed(t *testing.T) {
 	t.Parallel()
-	c, err := LoadClient(newRoot(t, files{ClientFile: login + "Service.PolingInterval=3\nTranslator.ACME.a.Prepair=basic\nStaging.Dir=a # b"}))
+	c, err := LoadClient(newRoot(t, files{ClientFile: login + "Service.PolingInterval=3\nTranslator.ACME.a.Prepre=basic\nStaging.Dir=a # b"}))
 	require.NoError(t, err)
 	assert.Regexp(t, `(?m)^warning .*:3: .*PolingInterval.* is Service.PollingInterval$`, joined(c.Problems))
-	assert.Regexp(t, `(?m)^warning .*:4: .*Prepair.* is Translator.ACME.a.Prepare$`, joined(c.Problems))
+	assert.Regexp(t, `(?m)^warning .*:4: .*Prepre.* is Translator.ACME.a.Prepare$`, joined(c.Problems))
 	assert.Regexp(t, `(?m)^warning .*:5: .*part of the value`, joined(c.Problems))
 }
 
