@@ -19,17 +19,17 @@ import (
 type child struct {
 	cmd  *exec.Cmd
 	tree *tree.Tree
-	// doomed ends when kill is called, and gone is closed when the whole tree has ended.
-	doomed context.Context
-	kill   context.CancelFunc
-	gone   chan struct{}
+	// doomed ends when kill is called. exited is closed when the process has ended, and gone when its whole tree has.
+	doomed       context.Context
+	kill         context.CancelFunc
+	exited, gone chan struct{}
 
 	stdoutPipe     io.Reader
 	stdout, stderr capture
 }
 
 func newChild(cmd *exec.Cmd) *child {
-	c := &child{cmd: cmd, gone: make(chan struct{})}
+	c := &child{cmd: cmd, exited: make(chan struct{}), gone: make(chan struct{})}
 	c.doomed, c.kill = context.WithCancel(context.Background())
 	return c
 }
@@ -49,13 +49,13 @@ func (c *child) Start(context.Context) error {
 		closePipes()
 		return err
 	}
-	exited, drained := make(chan struct{}), make(chan struct{})
+	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		_, _ = io.Copy(&c.stderr, errR)
 	}()
 	go func() {
-		defer close(exited)
+		defer close(c.exited)
 		_ = c.cmd.Wait() // the status is in ProcessState
 	}()
 	go func() {
@@ -63,8 +63,8 @@ func (c *child) Start(context.Context) error {
 		select {
 		case <-c.doomed.Done():
 			c.tree.Kill()
-			<-exited
-		case <-exited:
+			<-c.exited
+		case <-c.exited:
 		}
 		c.tree.End()
 		// The pipes end with the tree, unless a process got away.
@@ -84,7 +84,7 @@ func (c *child) end(patience time.Duration) {
 
 func (c *child) ended() bool {
 	select {
-	case <-c.gone:
+	case <-c.exited:
 		return true
 	default:
 		return c.doomed.Err() != nil

@@ -23,8 +23,8 @@ func shellSpec(t testing.TB, body string) *Spec {
 	return &Spec{Script: script.Command{Program: path, Options: []script.Option{{Name: "outputdir"}, {Name: "inputpath"}}}}
 }
 
-func shellJob(t testing.TB, body string, options ...string) Job {
-	job := newJob(t, "", options...)
+func shellJob(t testing.TB, body string) Job {
+	job := newJob(t, "")
 	job.Spec = shellSpec(t, body)
 	return job
 }

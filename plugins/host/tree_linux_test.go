@@ -94,6 +94,17 @@ func TestTreeIsGoneWhenRunReturns(t *testing.T) {
 	}
 }
 
+func TestDeathOfAnIdleProcessFailsNoTask(t *testing.T) {
+	t.Parallel()
+	r := newRunner(t)
+	r.limits.idle = time.Hour
+	succeed(t, r, newJob(t, "sample"))
+	idle := r.idle[program{plugin: "sample"}][0]
+	require.NoError(t, idle.cmd.Process.Kill())
+	<-idle.exited
+	succeed(t, r, newJob(t, "sample"))
+}
+
 func TestCancelledScriptMayCleanUp(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
