@@ -33,7 +33,7 @@ func (s *store) open(ctx context.Context, found shelves) error {
 				existing = append(existing, t)
 			}
 		}
-		tc, _ := s.tc, volume // VOLUME
+		tc := s.tc.With(soa.State{Volume: volume})
 		if err := cmp.Or(reopen(ctx, tc, existing), ctx.Err()); err != nil {
 			return err
 		}

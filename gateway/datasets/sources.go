@@ -115,9 +115,10 @@ var errTakenOver = fmt.Errorf("%w: it has been resubmitted or taken over", reque
 
 // view is one look at a Basis.
 type view struct {
-	data     *soa.ServiceData
-	sources  []Source
-	mismatch error
+	data    *soa.ServiceData
+	sources []Source
+	// claim is why the claim is lost, if it is. mismatch is ErrSourceChanged or, failing that, the same.
+	claim, mismatch error
 }
 
 // look reads the basis, and other objects in the same call.
@@ -138,8 +139,8 @@ func (b Basis) look(ctx context.Context, tc *soa.Client, policy soa.Policy, othe
 			return view{}, err
 		}
 		if err != nil || b.Claim.Check(o) != nil {
-			if v.mismatch = request.ErrNotOurs; err == nil && !request.StateOf(o.String("currentState")).Final() {
-				v.mismatch = errTakenOver
+			if v.claim = request.ErrNotOurs; err == nil && !request.StateOf(o.String("currentState")).Final() {
+				v.claim = errTakenOver
 			}
 		}
 		if err := complete(ctx, tc, policy, data, b.Query.Primary); err != nil {
@@ -150,7 +151,7 @@ func (b Basis) look(ctx context.Context, tc *soa.Client, policy soa.Policy, othe
 	if err != nil && !errors.Is(err, soa.ErrNotFound) {
 		return view{}, err
 	}
-	if err != nil || b.Fingerprint != "" && Fingerprint(v.sources) != b.Fingerprint {
+	if v.mismatch = v.claim; err != nil || b.Fingerprint != "" && Fingerprint(v.sources) != b.Fingerprint {
 		v.mismatch = ErrSourceChanged
 	}
 	return v, nil

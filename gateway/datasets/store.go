@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,11 @@ const (
 type again struct{ error }
 
 func (a again) Unwrap() error { return a.error }
+
+// outdated marks a write that may have failed only because another load got there first: a new look will tell.
+type outdated struct{ error }
+
+func (o outdated) Unwrap() error { return o.error }
 
 // raced is transient, so that a caller tries again when the rounds are spent.
 func raced(t *target) error {
@@ -132,7 +138,7 @@ func (s *store) round(ctx context.Context, found shelves) ([]Dataset, error) {
 			}
 		}
 		if err := s.tidy(landed, found); err != nil {
-			return err
+			return outdated{err}
 		}
 		if mismatch != nil {
 			return mismatch
@@ -168,12 +174,13 @@ func (s *store) look(ctx context.Context) (found shelves, mismatch, err error) {
 // settle looks, and has step make the writes that what it saw calls for. After a lost reply it looks again
 // rather than resend. It sits out a short outage, since the next load cannot tell which files were ours.
 func (s *store) settle(step func(found shelves, mismatch error) error) error {
-	for pause := 10 * time.Millisecond; ; pause *= 2 {
+	for try, pause := 1, 10*time.Millisecond; ; try, pause = try+1, pause*2 {
 		found, mismatch, err := s.look(s.lasting)
 		if err == nil {
 			err = step(found, mismatch)
 		}
-		if !soa.Transient(err) || errors.As(err, new(again)) || pause > grace/2 {
+		away := soa.Transient(err) && !errors.As(err, new(again)) && pause < grace/2
+		if overtaken := errors.As(err, new(outdated)) && try < rounds; !away && !overtaken {
 			return err
 		}
 		select {
@@ -197,10 +204,18 @@ func (s *store) explain(ctx context.Context, err error) error {
 // recheck follows the deletion of a dataset. A process that was frozen just before may have deleted one
 // that a newer load had filled meanwhile.
 func (s *store) recheck(err error) error {
-	if errors.Is(err, ErrUndone) || !errors.Is(s.Basis.Check(s.lasting, s.tc), ErrSourceChanged) {
+	if errors.Is(err, ErrUndone) {
 		return err
 	}
-	return fmt.Errorf("%w; %w", ErrSourceChanged, ErrUndone)
+	switch v, unread := s.Basis.look(s.lasting, s.tc, s.reading, nil); {
+	case unread != nil:
+		return cmp.Or(err, unread)
+	case !errors.Is(v.mismatch, ErrSourceChanged):
+		return err
+	case v.claim == nil:
+		return ErrSourceChanged // our own request runs again, which repairs it
+	}
+	return errUndone
 }
 
 func isMismatch(err error) bool {

@@ -52,6 +52,8 @@ func (s *store) tidy(landed []*target, found shelves) error {
 	return s.inherit(landed)
 }
 
+var errUndone = fmt.Errorf("%w; %w", ErrSourceChanged, ErrUndone)
+
 // undo takes back the files of our commit that are still there, and no others.
 func (s *store) undo(found shelves) error {
 	var removals []soa.Removal
@@ -61,9 +63,9 @@ func (s *store) undo(found shelves) error {
 	}
 	if err := wrote(s.tc.Data.RemoveReferences(s.lasting, removals...)); err != nil {
 		// It is ErrUndone all the same: only another run can put this right.
-		return fmt.Errorf("%w; %w in part: %w", ErrSourceChanged, ErrUndone, err)
+		return outdated{fmt.Errorf("%w in part: %w", errUndone, err)}
 	}
-	return fmt.Errorf("%w; %w", ErrSourceChanged, ErrUndone)
+	return errUndone
 }
 
 // discardEmpty deletes the datasets that a failed store created for nothing. Should that fail, the next load uses them.

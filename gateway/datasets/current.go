@@ -7,24 +7,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
-// Made reads the results that the query's service has stored for its sources, under any relation.
-func Made(ctx context.Context, tc *soa.Client, q Query, secondary []soa.Ref) ([]Dataset, error) {
-	sources, err := Sources(ctx, tc, q)
-	if err != nil {
-		return nil, err
-	}
-	if len(sources) == 0 && !(Source{}).Container(secondary).IsNull() {
-		sources = []Source{{}}
-	}
-	made, err := madeFrom(ctx, tc, q, sources, secondary)
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(made...), func(d Dataset) bool {
-		again := seen[d.UID]
-		seen[d.UID] = true
-		return again
-	}), err
-}
-
 // Current reports whether the service has stored whole results for each of the sources, from their present files.
 func Current(ctx context.Context, tc *soa.Client, q Query, sources []Source, secondary []soa.Ref) (bool, error) {
 	made, err := madeFrom(ctx, tc, q, sources, secondary)

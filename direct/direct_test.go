@@ -1,0 +1,105 @@
+package direct_test
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tcdispatch/tcdispatch/direct"
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/tcmock"
+)
+
+// duplicate stores a copy of each source.
+func duplicate(ctx context.Context, job *direct.Job) error {
+	var results []direct.Result
+	for _, source := range job.Sources {
+		paths, err := job.Download(ctx, source)
+		if err != nil {
+			return err
+		}
+		results = append(results, direct.Result{Source: source, Type: "Text", Relation: "IMAN_Rendering",
+			Files: []direct.Upload{{Path: paths[0], Reference: "Text"}}})
+	}
+	return job.Store(ctx, results...)
+}
+
+func newTask(t *testing.T, mock *tcmock.Server, source tcmock.Dataset, user, password string) *plugins.Task {
+	passwordFile := filepath.Join(t.TempDir(), "password")
+	require.NoError(t, os.WriteFile(passwordFile, []byte(password), 0o600))
+	return &plugins.Task{
+		Request: plugins.Request{UID: "request", Provider: "ACME", Service: "copy"}, Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler),
+		Settings: map[string]string{"Tc.URL": mock.URL, "Service.Tc.User": user, "Service.Tc.PasswordFile": passwordFile},
+		Basis:    datasets.Basis{Query: datasets.Query{Service: request.Service{Provider: "ACME", Name: "copy"}, Primary: []soa.Ref{soa.Ref(source.Ref())}}},
+	}
+}
+
+func TestKeepsItsSessionUntilTheLoginChanges(t *testing.T) {
+	t.Parallel()
+	mock := tcmock.Start(t, tcmock.Options{})
+	item, source := mock.AddSource("Text", "a.txt", "text")
+	translator := direct.New(duplicate)
+	task := newTask(t, mock, source, "infodba", "\ufeffinfodba\r\n")
+	for range 3 {
+		require.NoError(t, translator.Translate(t.Context(), task))
+	}
+	results := mock.Related(item.Revision.UID, "IMAN_Rendering")
+	require.Len(t, results, 1)
+	assert.Equal(t, []string{"infodba", "text"}, []string{results[0].Owner, results[0].Files[0].Content})
+	assert.Equal(t, 1, mock.Stats().Logins)
+	left, err := os.ReadDir(task.Dir)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+
+	require.NoError(t, translator.Translate(t.Context(), newTask(t, mock, source, "dcproxy", "dcproxy")))
+	assert.Equal(t, []int{2, 1}, []int{mock.Stats().Logins, mock.Stats().Servers})
+	require.NoError(t, translator.Close())
+	assert.Zero(t, mock.Stats().Servers)
+}
+
+func TestReasons(t *testing.T) {
+	t.Parallel()
+	mock := tcmock.Start(t, tcmock.Options{})
+	_, source := mock.AddSource("Text", "a.txt", "text")
+	for reason, c := range map[string]struct {
+		kind  plugins.Kind
+		spoil func(*plugins.Task)
+	}{
+		"set Tc.URL in the file": {plugins.KindFailed, func(task *plugins.Task) { delete(task.Settings, "Tc.URL") }},
+		"PasswordFile: open":     {plugins.KindFailed, func(task *plugins.Task) { task.Settings["Service.Tc.PasswordFile"] += "-missing" }},
+		"refused":                {plugins.KindAway, func(task *plugins.Task) { task.Settings["Service.Tc.User"] = "alice" }},
+		"source changed":         {plugins.KindSourceChanged, func(task *plugins.Task) { task.Basis.Fingerprint = "earlier" }},
+		"no longer ours":         {plugins.KindNotOurs, func(task *plugins.Task) { task.Basis.Claim = request.Claim{UID: "deleted", ID: "c"} }},
+		"nothing that this":      {plugins.KindNothing, func(task *plugins.Task) { task.Basis.Query.Types = []string{"PDF"} }},
+	} {
+		translator, task := direct.New(duplicate), newTask(t, mock, source, "dcproxy", "dcproxy")
+		c.spoil(task)
+		for range 2 {
+			outcome := plugins.OutcomeOf(translator.Translate(t.Context(), task))
+			assert.Equal(t, c.kind, outcome.Kind, reason)
+			assert.Contains(t, outcome.Reason, reason)
+		}
+		require.NoError(t, translator.Close())
+	}
+	assert.Len(t, mock.Datasets(), 1)
+	assert.Equal(t, 1, mock.Stats().RefusedLogins, "a refused password is not tried again")
+}
+
+func TestRunsOnALocalFile(t *testing.T) {
+	t.Parallel()
+	task := &plugins.Task{Dir: t.TempDir(), ResultDir: t.TempDir()}
+	task.Input = filepath.Join(task.Dir, "a.txt")
+	require.NoError(t, os.WriteFile(task.Input, []byte("text"), 0o600))
+	require.NoError(t, direct.New(duplicate).Translate(t.Context(), task))
+	text, err := os.ReadFile(filepath.Join(task.ResultDir, "a.txt", "a.txt"))
+	require.NoError(t, err)
+	assert.Equal(t, "text", string(text))
+}
