@@ -84,9 +84,7 @@ func (p *part) openClient(o Options) error {
 	if options.Queue, options.Staging, options.Plugins, err = p.equip(settings.Part); err != nil {
 		return err
 	}
-	c := client.New(options)
-	p.run, p.status = func(ctx context.Context) error { c.Run(ctx); return nil }, c.Status
-	return nil
+	return p.openConsole(o, options, pool)
 }
 
 // equip gives what both a client and a module stand on.

@@ -49,6 +49,8 @@ func (a *app) command() *cobra.Command {
 		a.requestCommand(),
 		a.pingCommand(),
 		a.statusCommand(),
+		a.consoleCommand(),
+		a.statsCommand(),
 		a.pauseCommand(),
 		a.resumeCommand(),
 		a.drainCommand(),
@@ -62,6 +64,7 @@ func (a *app) command() *cobra.Command {
 		a.inviteCommand(),
 		a.joinCommand(),
 		a.revokeCommand(),
+		a.serviceCommand(),
 	)
 	return root
 }

@@ -18,6 +18,8 @@ func (a *app) requestCommand() *cobra.Command {
 		a.requestCreateCommand(),
 		a.requestListCommand(),
 		a.requestShowCommand(),
+		a.requestExplainCommand(),
+		a.requestLogsCommand(),
 		a.requestWaitCommand(),
 		a.requestActionCommand(request.Cancel, "End requests, and stop their translators"),
 		a.requestActionCommand(request.Resubmit, "Start final requests again"),

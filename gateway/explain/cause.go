@@ -84,7 +84,7 @@ var causes = map[Cause]struct {
 	WrongType:          {"No dataset of a type that the service takes", "If it should have been translated, make the request on a dataset of such a type, or add its type to the service's SourceTypes and resubmit.", false},
 	Duplicate:          {"Another request does this work", noRemedy, false},
 	Cancelled:          {"Cancelled", "To run it after all, resubmit it.", false},
-	MissingReference:   {"The source has no file", "Add the file to the dataset as a named reference, then resubmit.", false},
+	MissingReference:   {"The source has no file", "The dataset lacks the named reference that should hold its file: add the file, then resubmit.", false},
 	ErrorString:        {"The translator printed an error string", "Cure what the line reports, then resubmit. If the line is harmless, add it to TransErrorExclStrings in translator.xml.", false},
 	Watchdog:           {"The watchdog stopped the translator", "If it was working, raise the translator's timeout in translator.xml; if it hung, its log shows where. Then resubmit.", false},
 	NoResult:           {"The translator left no result", "Read its log, and check its output options and OutputExtensions in translator.xml. Then resubmit.", false},

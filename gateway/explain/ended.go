@@ -18,9 +18,9 @@ var failures = []struct {
 	{regexp.MustCompile(`printed the error string`), ErrorString},
 	{regexp.MustCompile(`the translator (exited|was ended)`), Failed},
 	{regexp.MustCompile(`the watchdog`), Watchdog},
-	{regexp.MustCompile(`the translator left no`), NoResult},
-	{regexp.MustCompile(`^Prepare: .*(no file|named reference)`), MissingReference},
-	{regexp.MustCompile(`^Load: .*Result\.`), UnmappedResult},
+	{regexp.MustCompile(`the translator (left|made) no`), NoResult},
+	{regexp.MustCompile(`has no file to translate`), MissingReference},
+	{regexp.MustCompile(`the result file .* has nowhere to go`), UnmappedResult},
 	{regexp.MustCompile(`\(relation .*\)|by the relation`), DestinationRefused},
 }
 
@@ -33,7 +33,7 @@ func ended(s Subject) Explanation {
 	case request.Superseded:
 		return because(Nobody, Superseded, "%s", sentence(cmp.Or(said, "it was replaced by successors")))
 	case request.NoTrans:
-		if strings.Contains(said, "SourceTypes") {
+		if strings.Contains(said, "has no dataset of type") || strings.Contains(said, "nor hold a dataset") {
 			return because(Nobody, WrongType, "%s", sentence(said))
 		}
 		return because(Nobody, NothingToDo, "%s", sentence(cmp.Or(said, "nothing needed translating")))

@@ -80,8 +80,8 @@ func Unread(last request.Request, why error, in Installation) Explanation {
 		e.Reason += " Its next state must wait, because Teamcenter does not answer."
 		return e
 	}
-	away := teamcenterAway(why.Error())
-	away.TaskID, away.State, away.Reason = e.TaskID, e.State, mask.Line(away.Reason)
+	away := Outage(why.Error())
+	away.TaskID, away.State = e.TaskID, e.State
 	if last.State != "" {
 		away.Reason += " The state shown is the last that is known here."
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
 
 // Installation is what is known of an installation at one moment.
@@ -23,7 +24,7 @@ type Installation struct {
 	Roster        queue.Roster
 	Controls      queue.Controls
 	Held          []queue.Held
-	// Ahead counts the unclaimed requests of its service that go before an unclaimed one.
+	// Ahead counts the unclaimed requests of its service that go before an unclaimed one. Without it, that has no place in line.
 	Ahead func(request.Request) int
 }
 
@@ -102,13 +103,13 @@ func (in Installation) outage() (Explanation, bool) {
 	case strings.HasPrefix(clients[0].Problem, queue.ErrAway.Error()):
 		return because(Scheduler, SchedulerAway, "%s", sentence(clients[0].Problem)), true
 	default:
-		return teamcenterAway(clients[0].Problem), true
+		return Outage(clients[0].Problem), true
 	}
 }
 
-// teamcenterAway takes an error's text, which is all that one process hears from another.
-func teamcenterAway(why string) Explanation {
-	if strings.Contains(why, soa.ErrLoginRefused.Error()) {
+// Outage explains a call to Teamcenter that failed. It takes the error's text, which is all that one process hears from another.
+func Outage(why string) Explanation {
+	if why = mask.Line(why); strings.Contains(why, soa.ErrLoginRefused.Error()) {
 		return because(Teamcenter, LoginRefused, "%s", sentence(why))
 	}
 	if !strings.Contains(why, soa.ErrAway.Error()) {

@@ -30,8 +30,10 @@ func (in Installation) unclaimed(r request.Request) Explanation {
 		return because(Client, BadSettings, "No client claims %s: %s", r.Service, sentence(refusal))
 	}
 	e := in.inLine(r.Service, func(h queue.Held) bool { return h.Priority >= r.Priority })
-	if e.Place > 0 {
+	if e.Place > 0 && in.Ahead != nil {
 		e.Place += in.Ahead(r)
+	} else {
+		e.Place = 0
 	}
 	if e.Cause == Starting {
 		e.Owner = Client
@@ -142,7 +144,7 @@ func (in Installation) claimed(h queue.Held) Explanation {
 		}
 		return e.withPlace()
 	case queue.TeamcenterAway:
-		return teamcenterAway(h.Wait.Reason)
+		return Outage(h.Wait.Reason)
 	case queue.SchedulerAway:
 		return because(Scheduler, SchedulerAway, "%s", reason)
 	case queue.CheckedOut:
@@ -164,7 +166,7 @@ func (in Installation) moving(h queue.Held) Explanation {
 	// A call that is still being retried is not yet a wait.
 	for _, client := range in.Roster.Clients {
 		if client.Name == h.Client && client.Problem != "" && in.SchedulerAway == nil {
-			return teamcenterAway(client.Problem)
+			return Outage(client.Problem)
 		}
 	}
 	step := map[request.State]string{
@@ -190,7 +192,7 @@ func (in Installation) running(a queue.Attempt) Explanation {
 		e.Reason += ". It has no watchdog."
 		return e
 	}
-	e.Deadline = a.Started.Add(a.Timeout)
+	e.Deadline = cmp.Or(a.Deadline, a.Started.Add(a.Timeout)) // the first report comes before the watchdog is set
 	e.Reason += fmt.Sprintf(". The watchdog allows each try %s, of which %s is left.", a.Timeout, seconds(e.Deadline.Sub(in.Now)))
 	return e
 }

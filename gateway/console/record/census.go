@@ -16,8 +16,18 @@ const (
 	passEvery = 5 * time.Second
 	// The query has no paging, so a listing rests in proportion to its length: 100,000 for 100 s, or 500 s if they have ended.
 	liveRest, endedRest = time.Millisecond, 5 * time.Millisecond
-	// A call reads this many requests; fewer while the client has work for the tcservers.
-	idleChunk, busyChunk = 500, 50
+)
+
+// Pace is how many requests the census reads in one call.
+type Pace int
+
+// The paces.
+const (
+	// Halt is for a record that nobody looks at.
+	Halt Pace = 0
+	// Slow leaves the tcservers to a client that has work for them.
+	Slow Pace = 50
+	Full Pace = 500
 )
 
 // Coverage says how far the record may differ from Teamcenter.
@@ -62,20 +72,19 @@ type doubt struct {
 }
 
 // Census finds, until ctx ends, the requests that no client has told of: those that nobody claims, those of
-// other dispatchers, and those that someone changed or deleted. busy says whether the client has work.
-func (r *Record) Census(ctx context.Context, store request.Store, busy func() bool) {
+// other dispatchers, and those that someone changed or deleted.
+func (r *Record) Census(ctx context.Context, store request.Store, pace func() Pace) {
 	c := &census{Record: r, store: store}
 	for pause := time.Second; sleep(ctx, pause); pause = passEvery {
-		if err := c.pass(ctx, busy()); err != nil && ctx.Err() == nil {
+		if err := c.pass(ctx, int(pace())); err != nil && ctx.Err() == nil {
 			r.Log.Debug("the console's census failed", "cause", err) // the client reports an outage
 		}
 	}
 }
 
-func (c *census) pass(ctx context.Context, busy bool) error {
-	chunk := idleChunk
-	if busy {
-		chunk = busyChunk
+func (c *census) pass(ctx context.Context, chunk int) error {
+	if chunk == 0 {
+		return nil
 	}
 	var err error
 	if time.Now().After(c.nextLive) {

@@ -28,7 +28,7 @@ type Options struct {
 	// Queue, if set, reaches the installation's other clients.
 	Queue *queue.Conn
 	// Ended, if set, hears once of each request that reaches a final state in this client's hands.
-	Ended func(Detail)
+	Ended func(request.Request)
 	Log   *slog.Logger
 }
 
@@ -63,7 +63,7 @@ type Record struct {
 type batch struct {
 	events []client.Event
 	index  map[string]int
-	ended  []client.Event
+	ended  []request.Request
 }
 
 // New gives a record that gathers events, and answers once Run has read its journal.
@@ -80,7 +80,7 @@ func (r *Record) Observe(e client.Event) {
 	in.Lock()
 	defer in.Unlock()
 	if e.Changed && e.Request.State.Final() && len(in.ended) < r.limit {
-		in.ended = append(in.ended, e)
+		in.ended = append(in.ended, e.Request)
 	}
 	if i, seen := in.index[e.Request.UID]; seen {
 		if older := len(e.Request.History) - len(in.events[i].Request.History); e.Gone || older > 0 || older == 0 && e.Changed {
@@ -139,8 +139,8 @@ func (r *Record) flush() {
 	r.add(entries)
 	r.share(entries)
 	if r.Ended != nil {
-		for _, e := range b.ended {
-			r.Ended(detailOf(e))
+		for _, ended := range b.ended {
+			r.Ended(ended)
 		}
 	}
 }
