@@ -37,9 +37,9 @@ func Serve(p Plugin) {
 		fmt.Fprintln(os.Stderr, "cannot keep track of child processes:", err)
 		os.Exit(1)
 	}
-	// Once the host is dead, a write to its pipes must not kill this process before its children.
-	// Unlike Ignore, Notify is not inherited.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// The host's death brings SIGTERM, perhaps several times, and then SIGPIPE. None may kill this process
+	// before its children, so they are caught for good. Unlike Ignore, Notify is not inherited.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGHUP)
 	ctx, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	s := &session{plugin: p, ctx: ctx, end: end}
 	go func() {
