@@ -61,7 +61,7 @@ type failure struct {
 
 func (f failure) Unwrap() error { return f.error }
 
-// transfer runs attempt until it works, on each route in turn. It retries whole transfers itself, because an HTTP
+// transfer runs attempt until it works: on the gateway, or else on each FSC in turn. It retries whole transfers itself, because an HTTP
 // client's retries end at the headers, and a body can break later.
 func (c *Client) transfer(ctx context.Context, attempt func(*watch, route) error) error {
 	select {
@@ -93,13 +93,18 @@ func (c *Client) transfer(ctx context.Context, attempt func(*watch, route) error
 				return ctx.Err()
 			}
 			f, again := errors.AsType[failure](err)
+			if err != nil && last.elsewhere {
+				continue // the FSCs behind a gateway may be out of reach for good: what the gateway said stands
+			}
 			if !again {
 				c.reached(r, err == nil && !last.elsewhere)
 				return err
 			}
-			// Where the gateway is used, the FSCs may be out of reach for good: what the gateway said stands.
 			if last.error == nil || last.away && !f.away {
 				last = f
+			}
+			if r.gateway && !f.elsewhere {
+				break
 			}
 		}
 		if last.elsewhere {
