@@ -11,6 +11,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/site"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
@@ -82,6 +83,12 @@ func (a *app) joinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var files []site.File
+		if joined.Part == queue.Module && len(joined.Services) == 0 {
+			if files, err = site.InitModule(a.root); err != nil {
+				return err
+			}
+		}
 		w := cmd.OutOrStdout()
 		if *asJSON {
 			return printJSON(w, joined)
@@ -89,6 +96,9 @@ func (a *app) joinCommand() *cobra.Command {
 		fmt.Fprintf(w, "Joined installation %s as %s %s.\n", joined.Installation, joined.Part, joined.Name)
 		for _, line := range joined.Added {
 			fmt.Fprintf(w, "Added to %s: %s\n", joined.SettingsFile, line)
+		}
+		if len(files) > 0 && files[0].Written {
+			fmt.Fprintf(w, "Wrote %s, which offers the bundled translators.\n", files[0].Path)
 		}
 		_, err = fmt.Fprintf(w, "Delete %s, which holds the key, then start with: tcdispatch run\n", args[0])
 		return err

@@ -90,7 +90,7 @@ func (w *Watcher[T]) reload() {
 // readOnce is the keys that a part acts on only as it starts.
 var readOnce = []string{
 	"Staging.Dir", "LogVolumeLocation", "LogLevel", "Scheduler.URL", "Console.Listen",
-	"Tc.URL", "Service.Tc.User", "Service.Tc.Group", "Service.Tc.PasswordFile", "Service.Tc.CAFile", "Service.Tc.Proxy", "Service.Tc.Sessions",
+	"Tc.URL", "Service.Tc.User", "Service.Tc.Group", "Service.Tc.CAFile", "Service.Tc.Proxy", "Service.Tc.Sessions",
 }
 
 // note logs the problems that the reading before did not have.

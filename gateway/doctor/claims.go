@@ -60,7 +60,7 @@ func (e *exam) checkRoutes() {
 	}
 	if e.roster != nil {
 		for service, offer := range e.roster.Offers() {
-			if !settled[service] && e.routeObstacle(service, offer.OutputNeeded) == "" {
+			if !slices.Contains(e.Claimed, service) && e.routeObstacle(service, offer.OutputNeeded) == "" {
 				e.Claimed = append(e.Claimed, service)
 			}
 			settled[service] = true

@@ -96,6 +96,7 @@ func Examine(ctx context.Context, root string, options Options) Report {
 	if e.HasClient {
 		e.checkClient()
 	}
+	e.checkIdentity()
 	e.checkLaunchers()
 	e.checkScheduler(ctx)
 	e.checkTranslators()

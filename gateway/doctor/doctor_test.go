@@ -14,8 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
 
@@ -201,6 +203,16 @@ func TestATeamcenterThatCannotServe(t *testing.T) {
 		r := newRoot(t, tc.URL)
 		r.expect(r.examine(false), `error .*Teamcenter does not answer`)
 	})
+}
+
+func TestACopyOfARootThatHasRun(t *testing.T) {
+	t.Parallel()
+	r, copied := newRoot(t, "http://127.0.0.1:1/tc"), root{t, t.TempDir()}
+	_, err := trust.Open(r.dir, queue.Client)
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(copied.dir, os.DirFS(r.dir)))
+	r.expect(r.examine(true))
+	copied.expect(copied.examine(true), `warning .*a new installation`)
 }
 
 func TestRootsWithoutAClient(t *testing.T) {

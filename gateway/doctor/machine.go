@@ -57,6 +57,15 @@ func (e *exam) checkFolders(part *config.Part) {
 	}
 }
 
+func (e *exam) checkIdentity() {
+	at := config.Place{File: e.module.Root}
+	if id, err := trust.Find(at.File); err == nil && id.Notice != "" {
+		e.add(at.Warnf("%s", id.Notice))
+	} else if err != nil && !errors.Is(err, trust.ErrNone) {
+		e.add(at.Errorf("%v", err))
+	}
+}
+
 func (e *exam) checkLaunchers() {
 	for _, path := range site.ForeignLaunchers(e.module.Root) {
 		e.add(config.Place{File: path}.Warnf("this launcher does not start tcdispatch: move it aside, and tcdispatch init writes one that does"))

@@ -100,6 +100,17 @@ func Init(root string, options Options) ([]File, error) {
 	return w.files, os.MkdirAll(filepath.Join(root, config.DropInDir), 0o755)
 }
 
+// InitModule gives the bundled translators to a root that has no entries of its own, such as one that has just joined.
+func InitModule(root string) ([]File, error) {
+	module, _ := config.LoadModule(root) // its faults are for run and doctor to name
+	if len(module.Entries) > 0 {
+		return nil, nil
+	}
+	w := writer{root: module.Root}
+	w.write(config.TranslatorsFile, path.Base(config.TranslatorsFile), Options{})
+	return w.files, w.err
+}
+
 // Check refuses options that would make a root that cannot start.
 func (o *Options) Check() error {
 	if _, err := config.ParseTeamcenterURL(o.URL); err != nil {

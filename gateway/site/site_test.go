@@ -40,6 +40,22 @@ func TestInitWritesWhatIsReadBackAndOverwritesNothing(t *testing.T) {
 	assert.Equal(t, client.URL, again.URL)
 }
 
+func TestInitModuleAddsToNoOtherEntries(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	_, err := InitModule(root)
+	require.NoError(t, err)
+	module, _ := config.LoadModule(root)
+	assert.Empty(t, module.Problems)
+	assert.Len(t, module.Translators, 5, "the direct one has no login")
+
+	require.NoError(t, os.Mkdir(filepath.Join(root, config.DropInDir), 0o755))
+	require.NoError(t, os.Rename(filepath.Join(root, config.TranslatorsFile), filepath.Join(root, config.DropInDir, "own.xml")))
+	files, err := InitModule(root)
+	require.NoError(t, err)
+	assert.Empty(t, files)
+}
+
 // Each key behind a # must be one that is read, with a value that is allowed.
 func TestTheCommentedKeysAreReal(t *testing.T) {
 	t.Parallel()
