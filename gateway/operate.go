@@ -90,6 +90,14 @@ type Health struct {
 	Problem string     `json:"problem,omitempty"`
 }
 
+// Unhealthy names the first part that is not working, or is nil.
+func Unhealthy(healths []Health) error {
+	if i := slices.IndexFunc(healths, func(h Health) bool { return !h.Working }); i >= 0 {
+		return fmt.Errorf("%s: %s", healths[i].Part, healths[i].Problem)
+	}
+	return nil
+}
+
 // Ping says whether the root's parts of these kinds are working. For a kind that does not run here it asks the scheduler.
 func Ping(ctx context.Context, root string, kinds []queue.Part) []Health {
 	var roster queue.Roster

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -100,9 +99,12 @@ func writeDemoRoot(root, url string) error {
 func playScenes(ctx context.Context, out io.Writer, dir, root string) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	for slices.ContainsFunc(gateway.Ping(ctx, root, gateway.DefaultParts(root)), func(h gateway.Health) bool { return !h.Working }) {
-		if time.Sleep(20 * time.Millisecond); ctx.Err() != nil {
-			return fmt.Errorf("the gateway did not start: see %s", filepath.Join(root, "Logs"))
+	for {
+		problem := gateway.Unhealthy(gateway.Ping(ctx, root, gateway.DefaultParts(root)))
+		if problem == nil {
+			break
+		} else if time.Sleep(20 * time.Millisecond); ctx.Err() != nil {
+			return fmt.Errorf("the gateway did not start: %w", problem)
 		}
 	}
 	session, err := gateway.Login(root)

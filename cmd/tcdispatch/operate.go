@@ -33,10 +33,7 @@ func (a *app) ping(cmd *cobra.Command, args []string, asJSON bool) error {
 			t.row(h.Part, h.Name, h.Problem)
 		}
 	})
-	if i := slices.IndexFunc(healths, func(h gateway.Health) bool { return !h.Working }); i >= 0 {
-		return fmt.Errorf("%s: %s", healths[i].Part, healths[i].Problem)
-	}
-	return err
+	return errors.Join(gateway.Unhealthy(healths), err)
 }
 
 func (a *app) stopCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tcdispatch/tcdispatch/gateway"
+	"github.com/tcdispatch/tcdispatch/gateway/fms"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/requester"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -56,7 +57,7 @@ func (a *app) requestCreateCommand() *cobra.Command {
 		defer session.Close()
 		user, show := requester.Requester{Store: session.Store, Files: session.Files}, newProgress(cmd.ErrOrStderr())
 		defer show.clear()
-		if err := o.resolve(cmd.Context(), user, session.Settings.Route(o.Service).SourceTypes); err != nil {
+		if err := o.resolve(fms.WithProgress(cmd.Context(), show.transfer), user, session.Settings.Route(o.Service).SourceTypes); err != nil {
 			return err
 		}
 		var before requester.Snapshot

@@ -2,6 +2,7 @@ package module
 
 import (
 	"sync"
+	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 )
@@ -16,6 +17,7 @@ type output struct {
 	dropped  int
 	progress float64
 	note     string
+	deadline time.Time
 }
 
 func (o *output) Write(text []byte) (int, error) {
@@ -34,11 +36,17 @@ func (o *output) setProgress(fraction float64, note string) {
 	o.progress, o.note = fraction, note
 }
 
+func (o *output) setDeadline(deadline time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.deadline = deadline
+}
+
 // fill puts the progress in a report, with the log from an offset on.
 func (o *output) fill(report *queue.Report, from int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	report.Progress, report.Note = o.progress, o.note
+	report.Progress, report.Note, report.Deadline = o.progress, o.note, o.deadline
 	report.LogAt = max(from, o.dropped)
 	report.Log = o.tail[report.LogAt-o.dropped:]
 }

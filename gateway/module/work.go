@@ -42,7 +42,8 @@ func (t *task) work(ctx context.Context) queue.Result {
 func (t *task) translate(ctx context.Context, work *staging.Work) queue.Result {
 	job := host.Job{
 		Spec: t.spec, Request: t.job.Request, Plan: t.job.Plan, Basis: t.job.Basis,
-		Dir: work.Dir, ResultDir: work.ResultDir, OriginDir: t.job.OriginDir, Log: &t.output, Progress: t.output.setProgress,
+		Dir: work.Dir, ResultDir: work.ResultDir, OriginDir: t.job.OriginDir,
+		Log: &t.output, Progress: t.output.setProgress, Watchdog: t.output.setDeadline,
 	}
 	if t.job.Lane.Exclusive || t.seat != nil {
 		job.Confirmed = t.confirmed

@@ -30,8 +30,9 @@ type Attempt struct {
 	Number  int       `json:"attempt,omitempty"`
 	Module  string    `json:"module,omitempty"`
 	Started time.Time `json:"started,omitzero"`
-	// Timeout is the watchdog's limit for each try.
+	// Timeout is the watchdog's limit for each try, and Deadline when it strikes this one.
 	Timeout  time.Duration `json:"timeout,omitempty"`
+	Deadline time.Time     `json:"deadline,omitzero"`
 	Progress float64       `json:"progress,omitempty"`
 	Note     string        `json:"note,omitempty"`
 }
