@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
@@ -144,6 +145,9 @@ func (l *life) load(ctx context.Context, task queue.Task, result queue.Result) e
 	})
 	if kind := plugins.OutcomeOf(err).Kind; kind == plugins.KindNothing || kind == plugins.KindSplit {
 		return fmt.Errorf("%s; only Prepare and the translator can decide that, since Load has results to store", err.Error())
+	}
+	if err == nil && l.route.Load.Kind == config.Basic {
+		l.update(func(v *view) { v.confirmed = time.Now() }) // it ends by checking the claim
 	}
 	return l.noteUndone(err)
 }

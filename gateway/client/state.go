@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// The swap guards the state alone, so a claim not seen for this long is read before it is written.
-	trustFor = 500 * time.Millisecond
+	// The swap guards the state alone, so the claim is read before it is written, unless it was seen this moment.
+	trustFor = 20 * time.Millisecond
 	// rereadEvery is how soon we notice that another program has cancelled, reset or deleted a request.
 	rereadEvery = 1500 * time.Millisecond
 	// maxRefusals bounds the swaps that Teamcenter may turn down with no change to show for it.
