@@ -25,9 +25,7 @@ type (
 
 // Serve makes this program a direct translator.
 func Serve(translate func(ctx context.Context, job *Job) error) {
-	translator := New(translate)
-	defer translator.Close()
-	plugins.Serve(plugins.Plugin{Translator: translator})
+	plugins.Serve(plugins.Plugin{Translator: New(translate)})
 }
 
 // Translator is a [plugins.Translator] that logs in at its first task and keeps the session for the next.
@@ -42,7 +40,7 @@ func New(translate func(ctx context.Context, job *Job) error) *Translator {
 	return &Translator{translate: translate}
 }
 
-// Close logs out.
+// Close logs out. [plugins.Serve] calls it.
 func (t *Translator) Close() error {
 	if t.session == nil {
 		return nil

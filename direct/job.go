@@ -54,10 +54,7 @@ func (j *Job) Store(ctx context.Context, results ...Result) error {
 	if j.TC == nil {
 		return storeLocally(j.ResultDir, results)
 	}
-	stored, err := datasets.Store(ctx, j.TC, j.Files, datasets.Set{
-		Basis: j.Basis, Sources: j.Sources, Secondary: j.Request.Secondary, Results: results, Prune: true})
-	for _, d := range stored {
-		j.Log.Info("stored", "dataset", d.Name, "type", d.Type, "uid", d.UID, "files", len(d.Files))
-	}
+	_, err := datasets.Store(ctx, j.TC, j.Files, datasets.Set{
+		Basis: j.Basis, Sources: j.Sources, Secondary: j.Request.Secondary, Results: results, Prune: true, Log: j.Log})
 	return err
 }

@@ -20,6 +20,7 @@ func Store(ctx context.Context, step *plugins.Step, results []datasets.Result, s
 		Sources:   step.Sources,
 		Secondary: step.Request.Secondary,
 		Results:   results,
+		Log:       step.Log,
 		Inherit: datasets.Inheritance{
 			Owner:    step.Settings["Service.DataSetOwner"] == "CAD",
 			Volume:   step.Settings["Service.StoreJTFilesInSourceVol"] == "true",

@@ -5,6 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
@@ -84,7 +88,14 @@ func (t *target) refused(err error) error {
 	if soa.Transient(err) || errors.Is(err, context.Canceled) {
 		return err
 	}
-	err = fmt.Errorf("cannot store %q under the named reference %s of %v: %w", t.files[0].Name, t.files[0].Reference, t, err)
+	files, references := strconv.Quote(t.files[0].Name), map[string]bool{}
+	if len(t.files) > 1 {
+		files += fmt.Sprintf(" and %d more", len(t.files)-1)
+	}
+	for _, f := range t.files {
+		references[f.Reference] = true
+	}
+	err = fmt.Errorf("cannot store %s under the named reference %s of %v: %w", files, strings.Join(slices.Sorted(maps.Keys(references)), " or "), t, err)
 	if !t.before.IsNull() && errors.Is(err, soa.ErrNotFound) {
 		return again{err} // it lost a race, and was deleted
 	}

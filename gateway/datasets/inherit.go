@@ -41,9 +41,26 @@ func (s *store) byVolume(ctx context.Context) (map[string][]*target, error) {
 	groups := map[string][]*target{}
 	for i, t := range s.targets {
 		volume := data.Objects[files[i].UID].String("volume_tag")
-		groups[volume] = append(groups[volume], t)
+		t.volume, groups[volume] = volume, append(groups[volume], t)
 	}
 	return groups, nil
+}
+
+// checkVolumes warns of a server that ignored the volume. The results, which are in the targets' order, are right all the same.
+func (s *store) checkVolumes(ctx context.Context, stored []Dataset) {
+	if !s.Inherit.Volume {
+		return
+	}
+	files := make([]soa.Ref, len(stored))
+	for i, d := range stored {
+		files[i] = d.Files[0].Ref
+	}
+	data, err := s.tc.Data.Load(ctx, inheritPolicy, uids(files)...)
+	for i, t := range s.targets {
+		if err == nil && t.volume != "" && data.Objects[files[i].UID].String("volume_tag") != t.volume {
+			s.Log.Warn("Teamcenter did not put the result on its source's volume, as Service.StoreJTFilesInSourceVol asks", "dataset", t.name)
+		}
+	}
 }
 
 // inherit comes last, and the status last of all: either may take away our right to write.

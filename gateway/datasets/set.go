@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +47,8 @@ type Set struct {
 	// same containers and relations, and that are not among the Results.
 	Prune   bool
 	Inherit Inheritance
+	// Log, if set, hears of each dataset stored.
+	Log *slog.Logger
 }
 
 // place is where datasets are related.
@@ -70,6 +73,7 @@ type target struct {
 	// before is the dataset as it was found or created, and after as our commit left it.
 	before, after Dataset
 	upload        soa.Upload
+	volume        string
 	// created says that this store has asked for the dataset to be created.
 	created bool
 }

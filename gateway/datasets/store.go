@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
@@ -18,6 +19,8 @@ const (
 	// grace is how long a store goes on, once its context has ended, to leave nothing half done.
 	grace = 30 * time.Second
 )
+
+var discard = slog.New(slog.DiscardHandler)
 
 // again marks an error after which starting the store anew may well succeed.
 type again struct{ error }
@@ -61,6 +64,7 @@ func Store(ctx context.Context, tc *soa.Client, files fms.Mover, set Set) ([]Dat
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	set.Log = cmp.Or(set.Log, discard)
 	s := &store{Set: set, tc: tc, files: files, reading: set.policy(), lasting: lasting, spared: map[string]bool{}}
 	for _, source := range set.Sources {
 		s.spared[source.UID] = true
@@ -80,6 +84,10 @@ func Store(ctx context.Context, tc *soa.Client, files fms.Mover, set Set) ([]Dat
 	if err != nil {
 		return nil, err
 	}
+	for _, d := range stored {
+		s.Log.Info("stored", "dataset", d.Name, "type", d.Type, "uid", d.UID, "files", len(d.Files))
+	}
+	s.checkVolumes(ctx, stored)
 	return stored, nil
 }
 

@@ -104,10 +104,7 @@ func (p *Pair) Load(ctx context.Context, step *plugins.Step, plan plugins.Plan, 
 	if err != nil {
 		return err
 	}
-	stored, err := indirect.Store(ctx, step, all, values[statusPreference]...)
-	for _, d := range stored {
-		step.Log.Info("stored", "dataset", d.Name, "type", d.Type, "uid", d.UID, "files", len(d.Files))
-	}
+	_, err = indirect.Store(ctx, step, all, values[statusPreference]...)
 	return err
 }
 

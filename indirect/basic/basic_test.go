@@ -234,11 +234,18 @@ func TestOwnerVolumeAndStatus(t *testing.T) {
 	t.Parallel()
 	mock := tcmock.Start(t, tcmock.Options{})
 	mock.SetPreference("ETS_released_status_type_names", "Released")
-	end := plugintest.Run(t, plugintest.Case{Teamcenter: mock, Settings: with("Service.DataSetOwner", "CAD", "Service.StoreJTFilesInSourceVol", "true"),
-		Sources: sources{{Statuses: []string{"Released", "Other"}, Files: []plugintest.File{{Name: "a.txt", Volume: "far"}}}}})
+	c := plugintest.Case{Teamcenter: mock, Settings: with("Service.DataSetOwner", "CAD", "Service.StoreJTFilesInSourceVol", "true"),
+		Sources: sources{{Statuses: []string{"Released", "Other"}, Files: []plugintest.File{{Name: "a.txt", Volume: "far"}}}}}
+	end := plugintest.Run(t, c)
 	require.Len(t, end.Results, 1, end)
 	d := end.Results[0]
 	assert.Equal(t, []string{"alice", "far", "Released"}, append([]string{d.Owner, d.Files[0].Volume}, d.Statuses...))
+	assert.NotContains(t, end.Log, "volume")
+
+	mock.SetSwitches(tcmock.Switches{IgnoreHeaderVolume: true})
+	end = plugintest.Run(t, c)
+	assert.Equal(t, request.Complete, end.State)
+	assert.Contains(t, end.Log, "did not put the result on its source's volume")
 }
 
 func TestSplit(t *testing.T) {
