@@ -1,7 +1,7 @@
 package fms
 
 import (
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -142,7 +142,7 @@ func TestStalledTransferEnds(t *testing.T) {
 func TestManyTransfersShareConnectionsAndPassADeadFSC(t *testing.T) {
 	t.Parallel()
 	var connections atomic.Int32
-	fsc := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "hello") }))
+	fsc := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") }))
 	fsc.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			connections.Add(1)

@@ -3,7 +3,6 @@ package soa
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -16,7 +15,7 @@ import (
 func TestWrongAnswersAreNamedAndNeverAnEmptyQueue(t *testing.T) {
 	t.Parallel()
 	say := func(status int, body string) http.HandlerFunc {
-		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status); io.WriteString(w, body) }
+		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status); fmt.Fprint(w, body) }
 	}
 	for want, handler := range map[string]http.HandlerFunc{
 		"login page":      say(200, "<!DOCTYPE html><html><body>Sign in canary</body></html>"),
@@ -57,10 +56,10 @@ func TestQuotedTicketIsHidden(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/login") {
-			io.WriteString(w, `{".QName":"x.LoginResponse"}`)
+			fmt.Fprint(w, `{".QName":"x.LoginResponse"}`)
 			return
 		}
-		io.WriteString(w, `{".QName":"x.ServiceData","partialErrors":[{"errorValues":[{"message":"bad ticket canary%2f1","code":1,"level":3}]}]}`)
+		fmt.Fprint(w, `{".QName":"x.ServiceData","partialErrors":[{"errorValues":[{"message":"bad ticket canary%2f1","code":1,"level":3}]}]}`)
 	}))
 	defer server.Close()
 	pool, tc := connect(t, server.URL+"/tc")
