@@ -5,9 +5,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
@@ -15,8 +16,11 @@ import (
 
 const plainWrapper = "com.teamcenter.tstk.translator.DefaultTranslator"
 
-// serviceName leaves out what would split a name in PROVIDER/service, a filter list or a key.
-var serviceName = regexp.MustCompile(`^[^\pZ\pC/\\,;=]{1,128}$`)
+// isName refuses what would split a name in PROVIDER/service, a filter list or a key.
+func isName(text string) bool {
+	return utf8.RuneCountInString(text) <= 128 &&
+		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` /\,;=`, r) })
+}
 
 // entryReader turns one entry into a Spec, noting every fault on the way.
 type entryReader struct {
@@ -68,7 +72,7 @@ func (m *Module) read(entry *Entry, depth int) {
 
 func (r entryReader) spec(depth int) *host.Spec {
 	e := r.element
-	if !serviceName.MatchString(r.Service.Provider) || !serviceName.MatchString(r.Service.Name) {
+	if !isName(r.Service.Provider) || !isName(r.Service.Name) {
 		r.fail(e, `provider and service must each have at most 128 characters, with no blank and none of / \ , ; =`)
 	}
 	attribute(r, e, "isactive", false, parseBool)

@@ -66,8 +66,7 @@ func (e *exam) visit(ctx context.Context, login soa.Config, where func(key strin
 		e.add(where("Service.Tc.User").Errorf("%v: check Service.Tc.User, Service.Tc.Group and the password, which must be plain text "+
 			"(Dispatcher's encrypted password file cannot be read)", err))
 	case err != nil:
-		e.add(where("Tc.URL").Errorf("Teamcenter does not answer at %s (%v): check Tc.URL, and that the web tier and the pool manager run",
-			login.URL, cmp.Or(pool.Away(), err)))
+		e.add(where("Tc.URL").Errorf("Teamcenter does not answer at this Tc.URL: %v", cmp.Or(pool.Away(), err)))
 	default:
 		e.Passed = append(e.Passed, fmt.Sprintf("Teamcenter %s at %s lets %s log in", info.Version, login.URL, login.User))
 		if then != nil {
