@@ -104,6 +104,7 @@ func (c *Client) Run(ctx context.Context) {
 
 	var keepers, claimers sync.WaitGroup
 	keepers.Go(func() { c.Queue.Announce(alive, c.Status, c.changed, func() { notify(c.room) }) })
+	keepers.Go(func() { c.Queue.LogOutages(alive, c.Log) })
 	keepers.Go(func() { c.keepClaims(alive) })
 	claimers.Go(func() { newPoller(c).run(ctx) })
 	claimers.Go(func() { newSweeper(c).run(ctx) })

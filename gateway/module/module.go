@@ -60,6 +60,7 @@ func (m *Module) Run(ctx context.Context) {
 	alive, leave := context.WithCancel(context.WithoutCancel(ctx))
 	var announcer sync.WaitGroup
 	m.reload(alive)
+	announcer.Go(func() { m.Queue.LogOutages(alive, m.Log) })
 	announcer.Go(func() {
 		m.Queue.Announce(alive, m.Status, m.changed, func() { notify(m.wake) })
 	})
@@ -99,6 +100,9 @@ func (m *Module) Status() queue.Status {
 		Draining: m.stopping || slices.Contains(controls.Drained, m.Name),
 	}
 	for _, spec := range m.settings.Translators {
+		if m.services[spec.Service] == nil {
+			continue
+		}
 		status.Offers = append(status.Offers, queue.Offer{
 			Service: spec.Service, Slots: min(spec.MaxLimit, status.Slots), OutputNeeded: spec.OutputNeeded, Licence: spec.Licence,
 		})

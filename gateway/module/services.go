@@ -38,6 +38,10 @@ func (m *Module) apply(ctx context.Context, settings *config.Module) {
 	before := m.services
 	m.settings, m.services = settings, map[request.Service]*service{}
 	for _, spec := range settings.Translators {
+		if !m.Queue.MayRun(spec.Service) {
+			m.Log.Info("not offered, since this module was invited for other services", "service", spec.Service)
+			continue
+		}
 		s := before[spec.Service]
 		if delete(before, spec.Service); s == nil {
 			s = m.offer(ctx, spec)

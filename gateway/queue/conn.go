@@ -10,6 +10,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +19,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
 // callTimeout bounds one exchange with the scheduler. A healthy one answers in under a millisecond.
@@ -32,6 +36,7 @@ type Conn struct {
 	name     string // of the credential
 	instance string
 	addrs    []string
+	services []request.Service // that the credential is limited to, if any
 
 	connectedAt atomic.Pointer[time.Time]
 	lastError   atomic.Pointer[error]
@@ -42,9 +47,9 @@ type Conn struct {
 }
 
 // Connect returns at once, and keeps trying to reach one of addrs (host:port) until Close.
-// inbox is the credential's private reply prefix, and name its name.
-func Connect(addrs []string, config *tls.Config, inbox, name string) (*Conn, error) {
-	c := &Conn{name: name, instance: NewID(), addrs: addrs, reconnected: make(chan struct{}, 1)}
+// inbox is the credential's private reply prefix, name its name, and services its limit.
+func Connect(addrs []string, config *tls.Config, inbox, name string, services ...request.Service) (*Conn, error) {
+	c := &Conn{name: name, instance: NewID(), addrs: addrs, services: services, reconnected: make(chan struct{}, 1)}
 	connected := func(*nats.Conn) {
 		c.connectedAt.Store(new(time.Now()))
 		c.lastError.Store(nil)
@@ -52,6 +57,9 @@ func Connect(addrs []string, config *tls.Config, inbox, name string) (*Conn, err
 		notify(c.reconnected)
 	}
 	failed := func(_ *nats.Conn, err error) {
+		if errors.Is(err, nats.ErrAuthorization) {
+			err = fmt.Errorf("it refuses the credential %s, which has been revoked: invite this machine again (%w)", name, err)
+		}
 		if err != nil {
 			c.lastError.Store(&err)
 		}
@@ -65,7 +73,7 @@ func Connect(addrs []string, config *tls.Config, inbox, name string) (*Conn, err
 		}),
 		// A heartbeat that waited in a buffer would be a lie when it arrived.
 		nats.ReconnectBufSize(-1),
-		nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3),
+		nats.Timeout(4*time.Second), nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3),
 		nats.ConnectHandler(connected), nats.ReconnectHandler(connected),
 		nats.DisconnectErrHandler(failed), nats.ReconnectErrHandler(failed),
 		nats.ErrorHandler(func(nc *nats.Conn, _ *nats.Subscription, err error) { failed(nc, err) }))
@@ -103,6 +111,32 @@ func (c *Conn) Away() error {
 		cause = *last
 	}
 	return fmt.Errorf("%w (%s): %w", ErrAway, strings.Join(c.addrs, ", "), cause)
+}
+
+// MayRun reports whether the credential lets a module take tasks of service.
+func (c *Conn) MayRun(service request.Service) bool {
+	return len(c.services) == 0 || slices.Contains(c.services, service)
+}
+
+// LogOutages says when the scheduler goes away, why, and when it is back, until ctx ends.
+func (c *Conn) LogOutages(ctx context.Context, log *slog.Logger) {
+	tick := time.NewTicker(2 * time.Second) // longer than a restart, or than parts that start together
+	defer tick.Stop()
+	var told []string // the causes of this outage, which with three nodes come round in turn
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		if err := c.Away(); err == nil && told != nil {
+			told = nil
+			log.Info("the scheduler answers")
+		} else if err != nil && len(told) < 10 && !slices.Contains(told, err.Error()) {
+			told = append(told, err.Error())
+			log.Error("cannot reach the scheduler", "cause", err)
+		}
+	}
 }
 
 // away explains a failed exchange by the state of the connection, where that is the cause.

@@ -152,7 +152,8 @@ func (g *gate) oust(s *server.Server) (node bool) {
 func (g *gate) follow(ctx context.Context, nc *nats.Conn) error {
 	if _, err := nc.Subscribe(membersSubject, func(msg *nats.Msg) {
 		var theirs []trust.Entry
-		if json.Unmarshal(msg.Data, &theirs) == nil {
+		// Anyone can have the server send a reply here. Those that carry the sender's own text have headers.
+		if len(msg.Header) == 0 && json.Unmarshal(msg.Data, &theirs) == nil {
 			if err := trust.Merge(g.root, theirs); err != nil {
 				g.log.Error("cannot store the list of members", "error", err)
 			}

@@ -251,6 +251,39 @@ func TestAModuleOnlyTakesAndReports(t *testing.T) {
 	assert.Equal(t, "other", keys[0].Claim())
 }
 
+func TestAReplyIsNoTask(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	start(t, settings)
+	client := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
+	module := connect(t, identity(t, settings.Root, queue.Module), settings.SchedulerAddrs...)
+	eventually(t, func() error { return submit(t.Context(), client, upper, "real") })
+	tasks, err := client.JetStream().Stream(t.Context(), "TASKS")
+	require.NoError(t, err)
+	first, err := tasks.GetLastMsgForSubject(t.Context(), "task.>")
+	require.NoError(t, err)
+
+	// The module stores a report, and asks for it to be read out to a task's subject.
+	_, err = module.JetStream().Publish(t.Context(), "report.a.b", []byte(`{"id":"echo"}`))
+	require.NoError(t, err)
+	require.NoError(t, module.JetStream().Conn().PublishRequest("$JS.API.DIRECT.GET.REPORTS.report.a.b", first.Subject+"2", nil))
+	_, _ = module.Report(t.Context(), queue.KeyOf(request.Request{Service: upper}, "none")) // answered after it
+	require.NoError(t, submit(t.Context(), client, upper, "last"))
+
+	var taken []string
+	eventually(t, func() error {
+		jobs, err := module.Take(t.Context(), queue.Lane{Service: upper}, 10)
+		for _, job := range jobs {
+			taken = append(taken, job.ID)
+			if job.Done(); job.ID == "last" {
+				return nil
+			}
+		}
+		return fmt.Errorf("not all have come: %w", err)
+	})
+	assert.NotContains(t, taken, "echo")
+}
+
 func TestARevocationHoldsOnEveryNode(t *testing.T) {
 	t.Parallel()
 	ports := []int{freePort(t), freePort(t), freePort(t)}

@@ -20,7 +20,7 @@ import (
 const (
 	routeOffset = 1
 	startLimit  = 2 * time.Minute
-	watchEvery  = 250 * time.Millisecond
+	watchEvery  = 500 * time.Millisecond
 )
 
 var errNodeRevoked = errors.New("another node was revoked, and its connections must be closed")

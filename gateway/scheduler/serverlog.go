@@ -26,6 +26,9 @@ var damage = regexp.MustCompile(`^(?:` +
 	`(?:Detected|JetStream) consumer '.*' (?:ack floor|delivered sequence)|` +
 	` +(?:Error|Missing|Stream metafile))`)
 
+// routine matches the warnings of an ordinary start.
+var routine = regexp.MustCompile(`state (is )?outdated|^Waiting for routing`)
+
 func newServerLog(log *slog.Logger) *serverLog {
 	return &serverLog{log: log, limit: rate.NewLimiter(rate.Every(10*time.Second), 20)}
 }
@@ -43,7 +46,7 @@ func (l *serverLog) Warnf(format string, v ...any) {
 	if damage.MatchString(text) {
 		l.first.CompareAndSwap(nil, new(fmt.Errorf("%w: %s", errDamaged, text)))
 	}
-	if l.limit.Allow() {
+	if !routine.MatchString(text) && l.limit.Allow() {
 		l.log.Warn("nats: " + text)
 	}
 }

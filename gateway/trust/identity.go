@@ -153,7 +153,7 @@ func SchedulerOnly(peer Member) error {
 
 // Connect gives a connection to the scheduler at addrs. It returns at once: see queue.Connect.
 func (id *Identity) Connect(addrs []string) (*queue.Conn, error) {
-	return queue.Connect(addrs, id.TLS(SchedulerOnly), id.Inbox(), id.Name)
+	return queue.Connect(addrs, id.TLS(SchedulerOnly), id.Inbox(), id.Name, id.Services...)
 }
 
 // Area opens a part's staging folder, which reaches the scheduler with this identity.

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,7 +27,7 @@ func holdIn(site *harness.Site, state string) (job *harness.Job, release func())
 	case "PREPARING":
 		held = site.TC.Hold(tcmock.Hold{Operation: tcmock.Download})
 	case "SUPERSEDING":
-		site.OnRun(func(run *harness.Run) { site.OnRun((*harness.Run).Finish); run.Split("other") })
+		site.OnRun(func(run *harness.Run) { run.Split("other") })
 		held = site.TC.Hold(tcmock.Hold{Operation: "createDispatcherRequest", After: true})
 	case "SCHEDULED": // behind another, which has the service's only slot
 		site.HoldRuns()
@@ -59,15 +60,16 @@ func TestKill(t *testing.T) {
 			play(t, victim+" in "+state, func(t *testing.T, site *harness.Site) {
 				services := []harness.Service{{Name: "upper", Attributes: `maxlimit="1"`}, {Name: "other"}}
 				main := found(site, "main", services...)
-				roots := map[string]*harness.Root{"scheduler": main, "module": main, "client": main}
-				if main.Host != "127.0.0.1" {
-					roots["module"], roots["client"] = admit(main, "worker", "module", services...), admit(main, "front", "client", services...)
-				}
 				var victims []*harness.Process
-				for _, part := range allParts {
-					if p := roots[part].Start(part); victim == "all" || victim == part {
-						victims = append(victims, p)
-					}
+				switch {
+				case main.Host != "127.0.0.1":
+					victims = append(victims, main.Start("scheduler"),
+						admit(main, "worker", "module", services...).Start(), admit(main, "front", "client", services...).Start())
+				case victim == "all":
+					victims = append(victims, main.Start())
+				default:
+					victims = append(victims, main.Start(victim))
+					main.Start(slices.DeleteFunc(slices.Clone(allParts), func(part string) bool { return part == victim })...)
 				}
 				_, release := holdIn(site, state)
 				for _, p := range victims {
@@ -78,6 +80,8 @@ func TestKill(t *testing.T) {
 					p.Restart()
 				}
 				within(t, "restart to the first final state", awaitProgress(site), 10*time.Second)
+				site.AwaitFinal()
+				site.FinishRuns()
 				site.Submit("upper", 2)
 				site.Check()
 				checkSuccessors(t, site, "other")
@@ -163,7 +167,7 @@ func TestSIGTERMDrains(t *testing.T) {
 			if len(parts) == 1 {
 				root.Start("scheduler", "client")
 			}
-			conn := connect(t, site, root)
+			conn := connect(t, root)
 			job, release := holdIn(site, "TRANSLATING")
 			victim.Terminate()
 			site.Await("the part to say that it drains", func() bool {

@@ -50,7 +50,7 @@ func TestLeaderLoss(t *testing.T) {
 			site.Submit("upper", 10)
 			site.Await("running and queued requests", func() bool { return site.TC.States()["SCHEDULED"] > 0 && len(site.Running()) > 0 })
 
-			conn, leader := connect(t, site, roots[0]), ""
+			conn, leader := connect(t, roots[0]), ""
 			site.Await("a leader", func() bool {
 				if stream, err := conn.JetStream().Stream(t.Context(), "TASKS"); err == nil {
 					leader = stream.CachedInfo().Cluster.Leader
@@ -90,7 +90,7 @@ func TestFullStagingDisk(t *testing.T) {
 			require.ErrorContains(t, os.WriteFile(ballast, make([]byte, 9<<20), 0o600), "no space left")
 
 			jobs := site.Submit("upper", 3)
-			reason := awaitCause(t, site, connect(t, site, main), jobs[0], queue.DiskFull)
+			reason := awaitCause(t, site, connect(t, main), jobs[0], queue.DiskFull)
 			assert.Regexp(t, "full|no space", reason)
 			assert.Equal(t, 3, site.Unfinished())
 			require.NoError(t, os.Remove(ballast))
@@ -107,7 +107,7 @@ func TestAdmission(t *testing.T) {
 		other := harness.Service{Name: "other"}
 		main := found(site, "main", upper, other)
 		main.Start("scheduler", "client")
-		conn := connect(t, site, main)
+		conn := connect(t, main)
 
 		stranger := site.NewRoot("stranger")
 		stranger.Offer(upper)

@@ -11,16 +11,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tcdispatch/tcdispatch/gateway"
+	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 	"github.com/tcdispatch/tcdispatch/integration/harness"
 )
 
 var strict = flag.Bool("strict", false, "hold recovery times to the promised figures, with no room for a loaded machine")
 
 func TestMain(m *testing.M) {
-	// The scenarios mostly wait, so they all run at once unless -parallel says otherwise.
-	_ = flag.Set("test.parallel", "100")
+	// The scenarios mostly wait, so many run at once unless -parallel says otherwise. All at once
+	// would be two hundred processes, whose heartbeats alone fill two cores.
+	_ = flag.Set("test.parallel", "16")
 	status := m.Run()
 	removeImage()
 	os.Exit(status)
@@ -82,11 +84,13 @@ func admit(founder *harness.Root, name, part string, services ...harness.Service
 }
 
 // connect looks at an installation as its commands do.
-func connect(t *testing.T, site *harness.Site, root *harness.Root) (conn *queue.Conn) {
-	site.Await("the scheduler of "+root.Name, func() bool {
-		conn, _ = gateway.Connect(root.Dir)
-		return conn != nil
-	})
+func connect(t *testing.T, root *harness.Root) *queue.Conn {
+	id, err := trust.Open(root.Dir, queue.Client)
+	require.NoError(t, err)
+	settings, err := config.LoadScheduler(root.Dir)
+	require.NoError(t, err)
+	conn, err := id.Connect(settings.SchedulerAddrs)
+	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	return conn
 }
@@ -129,7 +133,7 @@ func awaitProgress(site *harness.Site) time.Duration {
 
 // checkSuccessors wants one successor for each split request, complete.
 func checkSuccessors(t *testing.T, site *harness.Site, service string) {
-	var states []string
+	states := []string{}
 	for _, r := range site.TC.Requests() {
 		if r.Service == service {
 			states = append(states, r.State)

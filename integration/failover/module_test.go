@@ -56,7 +56,7 @@ func TestModuleLoss(t *testing.T) {
 				root := admit(main, name, "module", c.service)
 				modules[root] = root.Start()
 			}
-			awaitModules(t, site, connect(t, site, main), 2)
+			awaitModules(t, site, connect(t, main), 2)
 			job, _ := holdIn(site, "TRANSLATING")
 			first := site.AwaitRuns(1)[0]
 			first.Fork()
@@ -81,7 +81,7 @@ func TestModuleLoss(t *testing.T) {
 			first.FinishWrongly()
 			undo()
 			site.Await("the replaced attempt to end", func() bool { return first.Ended() && child.Ended() })
-			awaitModules(t, site, connect(t, site, main), 2)
+			awaitModules(t, site, connect(t, main), 2)
 			// With one try allowed, COMPLETE also shows that the move cost none.
 			job.NoResult = c.service.Direct
 			site.FinishRuns()

@@ -150,12 +150,13 @@ func FreePorts(t testing.TB) int {
 func (s *Site) Await(what string, done func() bool) time.Duration {
 	s.t.Helper()
 	start := time.Now()
-	for !done() {
+	for asked := start; !done(); asked = time.Now() {
 		waited := time.Since(start)
 		if waited > Patience || s.nearDeadline() {
 			s.t.Fatalf("waited %v for %s", waited.Round(time.Second), what)
 		}
-		time.Sleep(min(5*time.Millisecond+waited/20, 100*time.Millisecond))
+		// A question that is slow to answer, as any is on a busy machine, is asked less often.
+		time.Sleep(min(10*time.Millisecond+waited/10, 200*time.Millisecond) + min(2*time.Since(asked), time.Second))
 	}
 	return time.Since(start)
 }
