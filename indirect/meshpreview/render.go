@@ -86,7 +86,7 @@ func (c *canvas) triangle(part *part, corners []uint32) {
 	if area == 0 {
 		return
 	}
-	lamp := vector{-0.35, -0.65, 0.675}
+	lamp := vector{-0.2, -0.6, 0.775}
 	light := 0.3 + 0.65*max(0, normal.times(area).unit().dot(lamp))
 	cp, cq, cr := c.colour(part, corners[0]), c.colour(part, corners[1]), c.colour(part, corners[2])
 	for y := math.Ceil(min(p[1], q[1], r[1])); y <= max(p[1], q[1], r[1]); y++ {

@@ -39,6 +39,7 @@ func Translate(ctx context.Context, task *indirect.Task) error {
 	if err != nil {
 		return fmt.Errorf("the stamp: %w", err)
 	}
+	api.DisableConfigDir() //nolint:staticcheck // the next call takes no configuration, and would write one under the user's home
 	// pdfcpu's own text stamps would expand %p, and lose every letter outside Windows-1252.
 	stamp, err := api.PDFWatermarkForReadSeeker(ctx, bytes.NewReader(strip), 1, "position:tc, scalefactor:1 rel, rotation:0", true, false, types.POINTS)
 	if err != nil {

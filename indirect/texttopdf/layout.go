@@ -83,10 +83,11 @@ func (l *layout) put(char rune) error {
 	if err != nil {
 		return err
 	}
-	if l.width+glyph.Width > l.paper.Wd-2*margin {
-		if char == ' ' {
-			return nil
-		}
+	room := l.paper.Wd - 2*margin
+	if char == ' ' && l.width > room {
+		return nil // one space hangs in the margin, and stands for those that follow
+	}
+	if char != ' ' && l.width+glyph.Width > room {
 		cut := len(l.line)
 		for i := cut; i > len(l.line)/2; i-- {
 			if l.line[i-1].Char == ' ' {

@@ -17,6 +17,9 @@ func Translate(ctx context.Context, task *indirect.Task) error {
 	if err != nil {
 		return err
 	}
+	if len(inputs) == 0 {
+		return errors.New("the request has no file to pack: give it a dataset, an item revision or a data file")
+	}
 	file, err := os.Create(indirect.Output(task, ".zip"))
 	if err != nil {
 		return err
