@@ -26,7 +26,6 @@ const maxStem = 112
 // Translate stores the pages of each PDF source in a PDF dataset named "SOURCE pages", as a rendering.
 // A source is a PDF if that is its type, or if a file of it ends in .pdf.
 func Translate(ctx context.Context, job *direct.Job) error {
-	api.DisableConfigDir()
 	var results []direct.Result
 	for _, source := range job.Sources {
 		if source.Type != "PDF" && !hasPDF(source) {
@@ -65,7 +64,7 @@ func split(ctx context.Context, job *direct.Job, path string) ([]direct.Upload, 
 		return nil, err
 	}
 	defer in.Close()
-	conf := model.NewDefaultConfiguration()
+	conf := model.NewStatelessConfiguration()
 	conf.Cmd = model.SPLIT
 	document, err := api.ReadValidateAndOptimize(ctx, in, conf, nil)
 	if errors.Is(err, pdfcpu.ErrWrongPassword) {

@@ -19,7 +19,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	api.DisableConfigDir()
 	plugintest.Main(m, func() { direct.Serve(pdfsplit.Translate) })
 }
 
@@ -51,7 +50,7 @@ func requirePages(t *testing.T, end plugintest.Ending, word string, pages int) {
 	assert.Equal(t, "manual.pdf pages", end.Results[0].Name)
 	require.Len(t, end.Results[0].Files, pages)
 	for i := 1; i <= pages; i++ {
-		page, err := api.ReadAndValidate(t.Context(), strings.NewReader(end.Files()[fmt.Sprintf("manual-%03d.pdf", i)]), model.NewDefaultConfiguration())
+		page, err := api.ReadAndValidate(t.Context(), strings.NewReader(end.Files()[fmt.Sprintf("manual-%03d.pdf", i)]), model.NewStatelessConfiguration())
 		require.NoError(t, err)
 		require.Equal(t, 1, page.PageCount)
 		content, err := pdfcpu.ExtractPageContent(t.Context(), page, 1)
@@ -73,7 +72,9 @@ func TestTenPagesBecomingEightLeavesEight(t *testing.T) {
 func TestWhatCannotBeSplit(t *testing.T) {
 	t.Parallel()
 	var locked strings.Builder
-	require.NoError(t, api.Encrypt(t.Context(), strings.NewReader(document("secret", 1)), &locked, model.NewAESConfiguration("open", "own", 256)))
+	conf := model.NewStatelessConfiguration()
+	conf.UserPW, conf.OwnerPW = "open", "own"
+	require.NoError(t, api.Encrypt(t.Context(), strings.NewReader(document("secret", 1)), &locked, conf))
 	for reason, c := range map[string]struct {
 		source plugintest.Dataset
 		state  request.State
