@@ -109,7 +109,7 @@ func (in Installation) outage() (Explanation, bool) {
 
 // Outage explains a call to Teamcenter that failed. It takes the error's text, which is all that one process hears from another.
 func Outage(why string) Explanation {
-	if why = mask.Line(why); strings.Contains(why, soa.ErrLoginRefused.Error()) {
+	if why = mask.Line(why); strings.Contains(why, soa.ErrLoginRefused.Error()) || strings.Contains(why, "no password for Teamcenter user") {
 		return because(Teamcenter, LoginRefused, "%s", sentence(why))
 	}
 	if !strings.Contains(why, soa.ErrAway.Error()) {
