@@ -7,6 +7,9 @@ import (
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
 
+// quickPoll is for timings that start at the claim: the poll interval ends before it, so a short one only saves waiting.
+const quickPoll = 25 * time.Millisecond
+
 // oneByOne submits n requests, each a pause after the last has ended. One before them warms the system up.
 func (r *rig) oneByOne(n int, pause func(i int) time.Duration) (fromClaim, fromCreation []time.Duration) {
 	r.fill(1, tcmock.Request{})
@@ -23,8 +26,6 @@ func (r *rig) oneByOne(n int, pause func(i int) time.Duration) (fromClaim, fromC
 }
 
 func measureLatency() {
-	// The poll interval ends before the claim, so a short one only gives more samples in the time.
-	const quickPoll = 25 * time.Millisecond
 	const p50, p99 = 25 * time.Millisecond, 100 * time.Millisecond
 	t := table{{"System", "Requests", "p50", "p99", "Slowest"}}
 	for _, s := range chosen {

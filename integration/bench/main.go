@@ -34,6 +34,10 @@ var measures = []measure{
 	{"backlog", measureBacklog},
 	{"file", measureFile},
 	{"idle", measureIdle},
+	{"shapes", wide("Wide requests", timeShapes)},
+	{"commands", wide("Commands, pages and API calls", timeCommands)},
+	{"translators", wide("Bundled translators", timeTranslators)},
+	{"bindings", wide("The bindings alone, and tcmock", timeBindings)},
 }
 
 var (
@@ -123,7 +127,7 @@ func ownTemp() (string, error) {
 	go func() {
 		<-interrupted
 		for _, p := range processes()[1:] {
-			_ = syscall.Kill(p.pid, syscall.SIGKILL)
+			_ = syscall.Kill(p.pid, quit)
 		}
 		os.RemoveAll(temp)
 		os.Exit(1)

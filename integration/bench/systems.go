@@ -25,6 +25,9 @@ type system struct {
 var systems = []system{
 	{name: "tcdispatch", title: "tcdispatch", prepare: prepareSingle},
 	{name: "cluster", title: "tcdispatch, three scheduler nodes", prepare: prepareCluster},
+	{name: "river", title: "River, plain calls", missing: riverMissing, prepare: prepareRiver("-plain")},
+	{name: "river-batched", title: "River, our batching", missing: riverMissing, prepare: prepareRiver()},
+	{name: "temporal", title: "Temporal, our batching", missing: temporalMissing, prepare: prepareTemporal},
 }
 
 // run calls use on a new rig, and reports whether it gave figures. If not, a row of t says why.
