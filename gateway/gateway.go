@@ -64,10 +64,10 @@ func Run(ctx context.Context, o Options) error {
 		o.Parts = DefaultParts(o.Root)
 	}
 	var parts []*part
-	for _, kind := range stopOrder {
+	for _, kind := range slices.Backward(stopOrder) {
 		if slices.Contains(o.Parts, kind) {
 			p := &part{kind: kind, done: make(chan struct{})}
-			parts = append(parts, p)
+			parts = slices.Insert(parts, 0, p)
 			defer p.close()
 			open := map[queue.Part]func(Options) error{queue.Client: p.openClient, queue.Module: p.openModule, queue.Scheduler: p.openScheduler}
 			if err := open[kind](o); err != nil {

@@ -29,7 +29,7 @@ const (
 	statusEvery = time.Second
 )
 
-var validName = regexp.MustCompile(`^[\pL\d][\pL\d_.-]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
 
 // place is a part's name in a root.
 type place struct {
@@ -45,7 +45,7 @@ func (p *place) label() string { return strings.TrimSuffix(string(p.kind)+"-"+p.
 
 // takePlace takes the given name or, with none, the first free one: the machine's, then with -2, -3 and so on.
 func takePlace(root string, kind queue.Part, name string, identity *trust.Identity) (*place, error) {
-	if name != "" && !validName.MatchString(name) {
+	if name != "" && (len(name) > 64 || !validName.MatchString(name)) {
 		return nil, fmt.Errorf("the name %q must be up to 64 letters, digits, dots, dashes and underscores", name)
 	}
 	if err := os.MkdirAll(filepath.Join(root, runFolder), 0o750); err != nil {

@@ -107,6 +107,11 @@ func playScenes(ctx context.Context, out io.Writer, dir, root string) error {
 			return fmt.Errorf("the gateway did not start: %w", problem)
 		}
 	}
+	link, err := gateway.ConsoleLink(root, "")
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Console          %s\n", link)
 	session, err := gateway.Login(root)
 	if err != nil {
 		return err

@@ -144,7 +144,6 @@ func TestABadRouteStopsOnlyItsService(t *testing.T) {
 	for line, want := range map[string]string{
 		"Prepare=com.acme.TaskPrep": "the Java class com.acme.TaskPrep",
 		"Load=fancy":                "must be basic, none or plugin:PATH",
-		"Load=plugin:bin/gone":      "is missing",
 		`Load=plugin:bin\tool`:      "mangle",
 		"Result.pdf=PDF":            "DatasetType,NamedReference,Relation",
 		"Split.PDF=other":           "PROVIDER/service",

@@ -23,11 +23,23 @@ func (l *loader) isBare(name string) bool {
 }
 
 // plugin gives a plugin's absolute path, or a bundled plugin's name as it is.
+// One that cannot start is offered all the same, so that its requests fail with the reason.
 func (l *loader) plugin(name string) (string, error) {
 	if l.isBare(name) && filepath.Ext(name) == "" {
 		return name, nil
 	}
-	return l.program(name, true)
+	path, err := l.resolve(name)
+	if found, missing := exec.LookPath(path); err == nil && missing == nil {
+		path = found // which on Windows adds .exe
+	}
+	l.stamps.add(path)
+	return path, err
+}
+
+// CheckProgram says why the file at path cannot be started, or is nil.
+func CheckProgram(path string) error {
+	_, err := findProgram(path, true)
+	return err
 }
 
 // command is program, except that a bare name is looked for on the PATH.
@@ -50,6 +62,10 @@ func (l *loader) program(name string, started bool) (string, error) {
 		return "", err
 	}
 	l.stamps.add(path)
+	return findProgram(path, started)
+}
+
+func findProgram(path string, started bool) (string, error) {
 	onWindows := runtime.GOOS == "windows"
 	if started && !onWindows && slices.Contains([]string{".bat", ".cmd"}, strings.ToLower(filepath.Ext(path))) {
 		return "", fmt.Errorf("%s is a Windows batch file, which cannot run here: name a shell script, or run this translator on a Windows module", path)

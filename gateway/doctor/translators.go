@@ -100,7 +100,13 @@ func (e *exam) seats() (seats map[string]int, known bool) {
 }
 
 func (e *exam) pluginFault(plugin string) string {
-	if plugin == "" || !host.Bundled(plugin) || slices.Contains(e.Bundled, plugin) {
+	if !host.Bundled(plugin) {
+		if err := config.CheckProgram(plugin); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+	if plugin == "" || slices.Contains(e.Bundled, plugin) {
 		return ""
 	}
 	return "the plugin " + plugin + " is neither bundled nor a file in the root: give its path, or one of " + strings.Join(e.Bundled, ", ")

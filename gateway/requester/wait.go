@@ -25,7 +25,7 @@ func (q Requester) Wait(ctx context.Context, requests []request.Request, seen fu
 		err := w.look(ctx)
 		if err == nil {
 			answered = time.Now()
-		} else if !soa.Transient(err) || time.Since(answered) > outageLimit {
+		} else if ctx.Err() == nil && (!soa.Transient(err) || time.Since(answered) > outageLimit) {
 			return nil, err
 		}
 		if len(w.open) == 0 {

@@ -44,6 +44,16 @@ func TestEachStepFailsWithItsCause(t *testing.T) {
 	f.awaitEmptyStaging()
 }
 
+func TestMissingPluginFailsOnlyItsOwnRequest(t *testing.T) {
+	f := setUp(t, "Translator.TEST.gone.Prepare=basic", "Translator.TEST.gone.Load=basic", "Translator.TEST.gone.Result.out=Text,Text,IMAN_Rendering")
+	f.root.Write("Module/conf/translator.d/gone.xml", `<Gone provider="TEST" service="gone" isactive="true" plugin="plugins/gone"/>`)
+	require.Regexp(t, `plugins/gone is missing`, f.root.Run("doctor", "--offline").Stdout)
+	f.root.Start()
+	r := f.ends(f.Submit("gone", 1)[0].Request, "INITIAL PREPARING SCHEDULED TRANSLATING TERMINAL")
+	require.Contains(t, r.Args["tcdispatch.error"], "plugins/gone")
+	f.ends(f.Submit("upper", 1)[0].Request, whole)
+}
+
 func TestNothingToTranslateIsASuccess(t *testing.T) {
 	f := setUp(t)
 	f.root.Start()
@@ -78,7 +88,8 @@ func TestMixedSetIsSplitOnceThoughRepliesAreLost(t *testing.T) {
 
 func TestTranslatorMaySplitButNotForEver(t *testing.T) {
 	f := setUp(t)
-	f.OnRun(func(run *harness.Run) { run.Split("upper") })
+	f.root.Offer(harness.Service{Name: "other"})
+	f.OnRun(func(run *harness.Run) { run.Split([]string{"upper", "other"}[len(f.Runs())%2]) })
 	f.root.Start()
 	_, dataset := f.source("a.txt", "a")
 	parent := f.ask(tcmock.Request{}, dataset)
