@@ -34,9 +34,12 @@ func Install(s Service) error {
 	}
 	defer service.Close()
 	_ = eventlog.Remove(s.Name) // left behind if the service was deleted by other means
-	err = errors.Join(
+	err = service.SetRecoveryActionsOnNonCrashFailures(true)
+	if errors.Is(err, windows.ERROR_INVALID_LEVEL) { // Wine has no such setting
+		err = nil
+	}
+	err = errors.Join(err,
 		service.SetRecoveryActions([]mgr.RecoveryAction{{Type: mgr.ServiceRestart, Delay: 5 * time.Second}}, 0),
-		service.SetRecoveryActionsOnNonCrashFailures(true),
 		eventlog.InstallAsEventCreate(s.Name, eventlog.Error),
 	)
 	if err != nil {

@@ -11,6 +11,6 @@ esac
 # Runs that share a profile hand their work to the first, or end with no result. This one goes with the task's folder.
 work=$(mktemp -d "$PWD/office.XXXXXX")
 trap 'rm -rf "$work"' EXIT
-profile=file://$(printf %s "$work" | od -An -v -tx1 | tr -d '\n' | tr ' ' %)
+profile=file://$(printf %s "$work" | od -An -v -tx1 | tr -d '\n' | sed 's| 2f|/|g; s| |%|g')
 soffice "-env:UserInstallation=$profile" --headless --norestore --convert-to pdf --outdir "$work/out" "$1"
 mv "$work"/out/*.pdf "$2"
