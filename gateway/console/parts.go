@@ -14,13 +14,8 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
 
-// schedulerWait keeps a frozen part from holding up a page for long.
-const schedulerWait = time.Second
-
 // installation asks the scheduler and the clients. It never asks Teamcenter.
 func (c *Console) installation(ctx context.Context) explain.Installation {
-	ctx, cancel := context.WithTimeout(ctx, schedulerWait)
-	defer cancel()
 	in := explain.Installation{ID: c.client.Installation, Settings: c.client.Settings.Current()}
 	in.Ask(ctx, c.client.Queue)
 	// What the others say of this client may be stale, or missing.

@@ -5,6 +5,9 @@ const main = document.querySelector("main");
 const live = document.getElementById("live");
 const refreshEvery = 2000;
 
+// A form's id property is its field of that name, if it has one.
+const idOf = (node) => node.getAttribute?.("id");
+
 // morph makes node like fresh and keeps what has not changed, and with it the focus, the ticks and the selection.
 function morph(node, fresh) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
@@ -16,18 +19,18 @@ function morph(node, fresh) {
   for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
 
-  const wanted = new Set([...fresh.children].map((child) => child.id));
-  for (const child of [...node.children]) if (child.id && !wanted.has(child.id)) child.remove();
-  const byId = new Map([...node.children].filter((child) => child.id).map((child) => [child.id, child]));
+  const wanted = new Set([...fresh.children].map(idOf));
+  for (const child of [...node.children]) if (idOf(child) && !wanted.has(idOf(child))) child.remove();
+  const byId = new Map([...node.children].filter(idOf).map((child) => [idOf(child), child]));
   let next = node.firstChild;
   for (const child of [...fresh.childNodes]) {
-    const match = child.id ? byId.get(child.id) : next && !next.id && next.nodeName === child.nodeName && next;
+    const match = idOf(child) ? byId.get(idOf(child)) : next && !idOf(next) && next.nodeName === child.nodeName && next;
     if (!match) {
       node.insertBefore(child, next);
       continue;
     }
     // Moving an element would take the focus from it, so the space before it goes instead.
-    while (next && next !== match && !next.id) next = removed(next);
+    while (next && next !== match && !idOf(next)) next = removed(next);
     if (match === next) next = next.nextSibling;
     else node.insertBefore(match, next);
     morph(match, child);

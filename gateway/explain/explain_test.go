@@ -1,0 +1,56 @@
+package explain
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+)
+
+// integration/console provokes the causes on real parts. These are the ones that last only a moment there, or need a full disk.
+
+func TestTheRunbookHasEveryCause(t *testing.T) {
+	runbook, err := os.ReadFile("../../docs/runbook.md")
+	require.NoError(t, err)
+	for cause := range causes {
+		assert.Contains(t, string(runbook), "`"+string(cause)+"`")
+	}
+}
+
+func TestBriefAndRareWaits(t *testing.T) {
+	now, upper := time.Now(), request.Service{Provider: "ACME", Name: "upper"}
+	ours := request.Token{Installation: "here", ID: "claim", Status: request.Status{Holder: "gone"}}
+	attempt := queue.Attempt{Number: 2, Module: "m1", Started: now.Add(-100 * time.Second), Timeout: time.Minute, Deadline: now.Add(20 * time.Second), Progress: 0.4}
+	holding := func(cause queue.Cause, reason string) []queue.Held {
+		return []queue.Held{{UID: "uid", Service: upper, State: request.Translating, Wait: queue.Wait{Cause: cause, Reason: reason}, Attempts: []queue.Attempt{attempt}}}
+	}
+	for _, c := range []struct {
+		token request.Token
+		held  []queue.Held
+		cause Cause
+		words string
+	}{
+		{ours, nil, Orphaned, "has stopped"},
+		{request.Token{Installation: "there", ID: "claim", Lease: time.Minute}, nil, OtherInstallation, "there claimed it, with a lease of 1m0s"},
+		{ours, holding("", ""), Running, "as attempt 2, and is 40% done. The watchdog allows each try 1m0s, of which 20s is left."},
+		{ours, holding(queue.InQueue, "module m1 has gone silent, and the task will move"), ModuleSilent, "Module m1"},
+		{ours, holding(queue.DiskFull, "a module's staging disk is full (m1)"), DiskFull, "(m1)"},
+		{ours, holding(queue.TryLater, "no licence: -p=hunter2\n\x1b[2J"), TryLater, `no licence: -p=***\n\x1b[2J`},
+	} {
+		e := Request(Subject{Request: request.Request{UID: "uid", Service: upper, State: request.Translating}, Token: c.token}, Installation{
+			ID: "here", Now: now, Settings: new(config.Client), Held: c.held,
+			Roster: queue.Roster{
+				Clients: []queue.Status{{Name: "c1", Instance: "alive"}},
+				Modules: []queue.Status{{Name: "m2", Slots: 1, Offers: []queue.Offer{{Service: upper, Slots: 1}}}},
+			},
+		})
+		assert.Equal(t, c.cause, e.Cause)
+		assert.Contains(t, e.Reason, c.words)
+	}
+}
