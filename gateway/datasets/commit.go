@@ -16,10 +16,15 @@ import (
 // open finds or creates each target's dataset, and gets the tickets for its files.
 func (s *store) open(ctx context.Context, found shelves) error {
 	var held []*target
+	var unsure error
 	for _, t := range s.targets {
 		if t.before, t.after = found.choose(t, s.spared), (Dataset{}); t.before.CheckedOut {
 			held = append(held, t)
 		}
+		unsure = cmp.Or(unsure, s.adopt(t))
+	}
+	if unsure != nil {
+		return unsure
 	}
 	if err := s.checkHolders(ctx, held); err != nil {
 		return err

@@ -50,6 +50,7 @@ type store struct {
 	spared map[string]bool
 	// deleted says that a dataset was deleted, which another load might have been using.
 	deleted bool
+	adopted []string
 }
 
 // Store stores a set of results, and gives their datasets as it read them back.
@@ -73,6 +74,7 @@ func Store(ctx context.Context, tc *soa.Client, files fms.Mover, set Set) ([]Dat
 		s.spared[r.Source.UID] = true
 	}
 
+	defer s.endAdoptions()
 	stored, err := s.run(ctx)
 	if err != nil && (!soa.Transient(err) || ctx.Err() != nil) {
 		err = s.explain(ctx, err)
