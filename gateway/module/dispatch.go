@@ -85,15 +85,6 @@ func (m *Module) free(s *service, t *task) {
 	if m.suspect == t {
 		m.suspect = nil
 	}
-	if pause := t.spec.WaitTimeBetTrans; pause > 0 {
-		time.AfterFunc(pause, func() {
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			s.running--
-			notify(m.wake)
-		})
-	} else {
-		s.running--
-	}
+	s.running--
 	notify(m.wake)
 }
