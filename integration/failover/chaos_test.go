@@ -80,7 +80,7 @@ func startChaos(site *harness.Site) []*target {
 	teamcenter := &target{name: "Teamcenter"}
 	targets := []*target{teamcenter, teamcenter, teamcenter}
 	start := func(root *harness.Root, parts ...string) {
-		root.Offer(upper, harness.Service{Name: "other"})
+		root.Offer(upper, other)
 		root.Set(config.ClientFile, fmt.Sprint("Service.Lease=", lease), "Console.Listen=off")
 		root.Set(config.ModuleFile, "MaximumTasks=4")
 		targets = append(targets, &target{name: fmt.Sprint(root.Name, parts), process: root.Start(parts...), store: slices.Contains(parts, "scheduler")})

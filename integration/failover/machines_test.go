@@ -104,7 +104,6 @@ func TestFullStagingDisk(t *testing.T) {
 func TestAdmission(t *testing.T) {
 	t.Parallel()
 	play(t, "invite, join, revoke", func(t *testing.T, site *harness.Site) {
-		other := harness.Service{Name: "other"}
 		main := found(site, "main", upper, other)
 		main.Start("scheduler", "client")
 		conn := connect(t, main)

@@ -28,7 +28,10 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-var upper = harness.Service{Name: "upper"}
+var (
+	upper = harness.Service{Name: "upper", Attributes: `maxlimit="8"`}
+	other = harness.Service{Name: "other", Attributes: `maxlimit="8"`}
+)
 
 // stage gives a scenario its site.
 type stage struct {

@@ -98,34 +98,33 @@ func TestATaskThatKillsModulesFailsAlone(t *testing.T) {
 	jobs := site.Submit("upper", 3)
 	poison := jobs[1]
 	poison.Want, poison.NoResult = "TERMINAL", true
-	var struck atomic.Bool
-	site.OnRun(func(run *harness.Run) {
-		if run.Input == poison.File {
-			time.Sleep(300 * time.Millisecond)
-			struck.Store(true)
-		} else {
-			time.Sleep(2 * time.Second) // long enough to die beside it
-			run.Finish()
-		}
-	})
+	site.HoldRuns()
 	deaths := 0
-	for module := root.Start("module"); site.Unfinished() > 0; {
-		site.Await("the poison, or the end", func() bool { return struck.Load() || site.Unfinished() == 0 })
-		if struck.Swap(false) {
-			module = module.Restart()
-			deaths++
-			require.LessOrEqual(t, deaths, 6)
+	for module := root.Start("module"); ; module = module.Restart() {
+		// The neighbours die with it twice, and are then let through.
+		if deaths == 2 {
+			site.OnRun(func(run *harness.Run) {
+				if run.Input != poison.File {
+					run.Finish()
+				}
+			})
 		}
+		site.Await("the poison, or the end", func() bool {
+			runs := slices.DeleteFunc(site.Runs(), func(run *harness.Run) bool { return run.Input != poison.File })
+			return len(runs) > deaths && (deaths >= 2 || len(site.Runs()) == 3*(deaths+1)) || site.Unfinished() == 0
+		})
+		if site.Unfinished() == 0 {
+			break
+		}
+		deaths++
+		require.LessOrEqual(t, deaths, 6)
 	}
 	site.Check()
 	assert.Contains(t, site.TC.Request(poison.UID).Args["tcdispatch.error"], "may be what kills them")
-	assert.Greater(t, len(site.Runs()), deaths+2, "the neighbours should have died with it at first")
 }
 
 func TestATaskThatKillsPluginsFailsAlone(t *testing.T) {
 	site := alone(t)
-	found(site, "main", upper).Start()
-	site.HoldRuns()
 	poison := site.Submit("upper", 1)[0]
 	poison.Want, poison.NoResult = "TERMINAL", true
 	site.OnRun(func(run *harness.Run) {
@@ -134,10 +133,8 @@ func TestATaskThatKillsPluginsFailsAlone(t *testing.T) {
 		}
 		run.Finish()
 	})
-	for _, run := range site.Running() {
-		run.Crash()
-	}
 	site.Submit("upper", 10)
+	found(site, "main", upper).Start()
 	site.Check()
 	assert.NotEmpty(t, site.TC.Request(poison.UID).Args["tcdispatch.error"])
 	assert.LessOrEqual(t, len(site.Runs()), 10+6)

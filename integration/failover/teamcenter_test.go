@@ -64,7 +64,7 @@ func TestLostReplies(t *testing.T) {
 			submitSome(site, 120)
 			site.TC.SetFaults(faults)
 			for _, name := range []string{"east", "west"} {
-				found(site, name, upper, harness.Service{Name: "other"}).Start()
+				found(site, name, upper, other).Start()
 			}
 			site.Check()
 			checkSuccessors(t, site, "other")
