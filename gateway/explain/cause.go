@@ -90,7 +90,7 @@ var causes = map[Cause]struct {
 	NoResult:           {"The translator left no result", "Read its log, and check its output options and OutputExtensions in translator.xml. Then resubmit.", false},
 	UnmappedResult:     {"A result file has no destination", "Add a Result key for its extension in Service.properties, then resubmit.", false},
 	DestinationRefused: {"Teamcenter refused the destination", "Correct the service's Result key (DatasetType,NamedReference,Relation), which `tcdispatch doctor` checks, or give the proxy user write access. Then resubmit.", false},
-	Failed:             {"Failed", "Read `tcdispatch request logs`, cure the cause, then resubmit.", false},
+	Failed:             {"Failed", "Cure the cause, then resubmit. Its log (`tcdispatch request logs`) may say more.", false},
 }
 
 // Title is the cause in a few words.
