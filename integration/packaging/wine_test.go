@@ -23,15 +23,20 @@ const linker = "x86_64-w64-mingw32-ld"
 func startWine(t *testing.T) func(args ...string) string {
 	prefix := t.TempDir()
 	env := []string{"WINEPREFIX=" + prefix, "TMPDIR=" + t.TempDir(), "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", "DISPLAY=", "LC_ALL=C.UTF-8"}
-	server := exec.Command("wineserver", "--foreground", "--persistent")
-	server.Env = append(os.Environ(), env...)
-	require.NoError(t, server.Start())
+	// Wine gives a service 10 s to start, which an overloaded machine can miss.
+	registry := "WINE REGISTRY Version 2\n\n#arch=win64\n\n" + `[System\\CurrentControlSet\\Control]` + "\n" + `"ServicesPipeTimeout"="120000"` + "\n"
+	require.NoError(t, os.WriteFile(filepath.Join(prefix, "system.reg"), []byte(registry), 0o644))
+	// This prefix's server keeps the service alive between commands. Should the test be killed, it ends by itself.
+	run(t, env, "wineserver", "--persistent=600")
 	t.Cleanup(func() {
-		_ = server.Process.Signal(os.Interrupt) // it ends its clients first
-		_ = server.Wait()
+		for _, flag := range []string{"--kill", "--wait"} {
+			cmd := exec.Command("wineserver", flag)
+			cmd.Env = append(os.Environ(), env...)
+			assert.NoError(t, cmd.Run())
+		}
 	})
 	wine := func(args ...string) string { t.Helper(); return run(t, env, "wine", args...) }
-	wine("wineboot", "--init")
+	wine("cmd", "/c", "exit") // fills the prefix; wineboot --init would start a second service manager
 
 	// Go needs ProcessPrng, which Wine 8 lacks. This library forwards it to its predecessor.
 	library := filepath.Join(prefix, "drive_c/windows/system32/bcryptprimitives.dll")
