@@ -200,7 +200,8 @@ func (r *Route) readOwn(p *properties, key, name string) {
 	}
 }
 
-var javaClass = regexp.MustCompile(`^[\pL_$][\pL\d_$]*(\.[\pL_$][\pL\d_$]*)+$`)
+// Any character outside ASCII counts as a letter: with \pL, compiling this takes 5 MB at every start.
+var javaClass = regexp.MustCompile(`^([A-Za-z_$]|[^[:ascii:]])([\w$]|[^[:ascii:]])*(\.([A-Za-z_$]|[^[:ascii:]])([\w$]|[^[:ascii:]])*)+$`)
 
 func readStage(p *properties, key, basicClass string) Stage {
 	if !p.unmangled(key) {
