@@ -45,31 +45,26 @@ func (r *Record) Find(f Filter, offset, limit int) (page []Summary, total int) {
 		text := strings.ToLower(w.text)
 		return slices.ContainsFunc(v.left, func(word string) bool { return !strings.Contains(text, word) })
 	})
-	// The keys are copied out because following 100,000 pointers at each comparison is most of a sort's time.
-	type keyed struct {
-		created int64
-		first   uint64
-		row     *row
-	}
-	keys := make([]keyed, len(rows))
-	for i, w := range rows {
-		keys[i] = keyed{w.created, w.first, w}
-	}
-	slices.SortFunc(keys, func(a, b keyed) int { return cmp.Or(cmp.Compare(b.created, a.created), cmp.Compare(b.first, a.first)) })
-	keys = keys[min(offset, len(keys)):]
-	page = make([]Summary, min(limit, len(keys)))
-	for i := range page {
-		page[i] = keys[i].row.summary()
-	}
-	return page, len(rows)
+	total, rows = len(rows), rows[min(offset, len(rows)):]
+	return summaries(rows[:min(limit, len(rows))]), total
 }
 
-// snapshot lets a reader take its time without holding up the client.
+func summaries(rows []*row) []Summary {
+	all := make([]Summary, len(rows))
+	for i, w := range rows {
+		all[i] = w.summary()
+	}
+	return all
+}
+
+// snapshot gives the rows newest first, and lets a reader take its time without holding up the client.
 func (r *Record) snapshot() []*row {
 	r.flush()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.AppendSeq(make([]*row, 0, len(r.rows)), maps.Values(r.rows))
+	rows := slices.Clone(r.order.sorted())
+	slices.Reverse(rows)
+	return rows
 }
 
 // Get finds a request by its task id or uid.
@@ -87,13 +82,7 @@ func (r *Record) Lookup(ids []string) []Summary {
 	for _, id := range ids {
 		wanted[id] = true
 	}
-	rows := slices.DeleteFunc(r.snapshot(), func(w *row) bool { return !wanted[w.taskID()] && !wanted[w.uid()] })
-	slices.SortFunc(rows, func(a, b *row) int { return byAge(b, a) })
-	found := make([]Summary, len(rows))
-	for i, w := range rows {
-		found[i] = w.summary()
-	}
-	return found
+	return summaries(slices.DeleteFunc(r.snapshot(), func(w *row) bool { return !wanted[w.taskID()] && !wanted[w.uid()] }))
 }
 
 // Detail gives the rest of a request or, if the journal cannot, as much as the summary has.
@@ -122,7 +111,7 @@ func (r *Record) Ahead(req request.Request) (n int) {
 	if own == nil {
 		return 0
 	}
-	for _, w := range r.rows {
+	for _, w := range r.order.sorted() {
 		if k := w.kind.Value(); k.group == (group{req.Service, request.Initial}) && w.waitsFrom <= now &&
 			cmp.Or(cmp.Compare(req.Priority, k.priority), byAge(w, own)) < 0 {
 			n++

@@ -51,6 +51,7 @@ type Record struct {
 	mu      sync.Mutex
 	journal journal
 	rows    map[string]*row // by uid
+	order   order
 	counts  map[group]int
 	// serial counts the changes to the rows.
 	serial   uint64

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -115,6 +118,30 @@ func TestTheJournalSurvivesCompactionAndATornWrite(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), "format 1", "format 2", 1)), 0o600))
 	r, _ = open(t, path)
 	assert.Empty(t, r.all(), "another format is started afresh")
+}
+
+func TestListsAreNewestFirstWhateverTheOrderOfNews(t *testing.T) {
+	t.Parallel()
+	r, _ := open(t, filepath.Join(t.TempDir(), "record"))
+	random, steps := rand.New(rand.NewPCG(1, 2)), map[int]int{}
+	for range 1000 {
+		n := random.IntN(40)
+		if steps[n] = min(steps[n]+1, len(life)); random.IntN(3) == 0 {
+			delete(steps, n)
+			r.Drop(sample(n).UID)
+		} else {
+			req := sample(n, life[:steps[n]]...)
+			req.Created = begun.Add(-time.Duration(n) * time.Second)
+			r.Take(req)
+		}
+		if r.flush(); random.IntN(20) == 0 {
+			page, total := r.Find(Filter{}, 0, Limit)
+			require.Len(t, steps, total)
+			for i, n := range slices.Sorted(maps.Keys(steps)) {
+				require.Equal(t, []any{sample(n).UID, life[steps[n]-1]}, []any{page[i].UID, page[i].State})
+			}
+		}
+	}
 }
 
 func TestListsGoOnWithoutTheJournal(t *testing.T) {

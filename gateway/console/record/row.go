@@ -11,7 +11,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
-// row is a Summary in about 150 bytes, since 100,000 are held. Only its place in the journal and its mark ever change.
+// row is a Summary in about 150 bytes, since 100,000 are held. Only its at, slot and mark ever change.
 type row struct {
 	// text is the uid, task id, object and reason, with a NUL after each but the last.
 	text string
@@ -20,8 +20,11 @@ type row struct {
 	created, changed, waitsFrom int64
 	// first and last are the record's serial when the request was added, and when it last changed.
 	first, last uint64
+	// at and size are its entry's place in the journal.
 	at          int64
 	size, steps int32
+	// slot is its place in the order.
+	slot int32
 	// mark is the last listing of the census that held it.
 	mark uint32
 }
@@ -57,23 +60,15 @@ func (w *row) summary() Summary {
 	}
 }
 
-// byAge puts the oldest first. Teamcenter's times are whole seconds.
-func byAge(a, b *row) int {
-	if a.created != b.created {
-		return cmp.Compare(a.created, b.created)
-	}
-	return cmp.Compare(a.first, b.first)
-}
-
 // install makes the rows show an entry that lies at a place in the journal.
 func (r *Record) install(h head, at int64, size int) {
 	r.serial++
 	r.unread.remove(h.UID)
 	old := r.rows[h.UID]
-	if old != nil {
-		r.remove(old)
-	}
 	if h.Gone {
+		if old != nil {
+			r.remove(old)
+		}
 		return
 	}
 	w := &row{
@@ -82,8 +77,8 @@ func (r *Record) install(h head, at int64, size int) {
 		created: h.Created.Unix(), changed: h.Changed.Unix(), waitsFrom: max(h.Changed.Unix(), h.Due.Unix()),
 		first: r.serial, last: r.serial, at: at, size: int32(size), steps: int32(h.Steps),
 	}
-	if old != nil {
-		w.first = old.first
+	if r.order.put(w, old); old != nil {
+		r.uncount(old)
 	}
 	if h.State.Final() && (old == nil || old.steps < w.steps) {
 		r.trend.count(h)
@@ -94,6 +89,11 @@ func (r *Record) install(h head, at int64, size int) {
 }
 
 func (r *Record) remove(w *row) {
+	r.order.remove(w)
+	r.uncount(w)
+}
+
+func (r *Record) uncount(w *row) {
 	delete(r.rows, w.uid())
 	g := w.kind.Value().group
 	if r.counts[g]--; r.counts[g] == 0 {
