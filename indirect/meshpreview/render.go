@@ -62,8 +62,8 @@ func (c *canvas) project() {
 			}
 		}
 	}
-	centre, span := bounds.low.plus(bounds.high).times(0.5), bounds.high.minus(bounds.low)
-	scale := 0.9 * float64(c.size) / max(span[0], span[1], math.SmallestNonzeroFloat32)
+	centre, extent := bounds.low.plus(bounds.high).times(0.5), bounds.high.minus(bounds.low)
+	scale := 0.9 * float64(c.size) / max(extent[0], extent[1], math.SmallestNonzeroFloat32)
 	middle := float64(c.size) / 2
 	c.vertices = make([]triple, len(c.model.positions))
 	for i, position := range c.model.positions {
@@ -90,7 +90,8 @@ func (c *canvas) triangle(part *part, corners []uint32) {
 	light := 0.3 + 0.65*max(0, normal.times(area).unit().dot(lamp))
 	cp, cq, cr := c.colour(part, corners[0]), c.colour(part, corners[1]), c.colour(part, corners[2])
 	for y := math.Ceil(min(p[1], q[1], r[1])); y <= max(p[1], q[1], r[1]); y++ {
-		for x := math.Ceil(min(p[0], q[0], r[0])); x <= max(p[0], q[0], r[0]); x++ {
+		left, right := span(y, p, q, r)
+		for x := math.Floor(left); x <= right+1; x++ {
 			wp := ((q[0]-x)*(r[1]-y) - (q[1]-y)*(r[0]-x)) / area
 			wq := ((r[0]-x)*(p[1]-y) - (r[1]-y)*(p[0]-x)) / area
 			if wr := 1 - wp - wq; min(wp, wq, wr) > -1e-9 {
@@ -98,6 +99,19 @@ func (c *canvas) triangle(part *part, corners []uint32) {
 			}
 		}
 	}
+}
+
+// span gives where a triangle crosses the row y. CAD meshes are full of long slivers, whose bounding boxes are nearly empty.
+func span(y float64, p, q, r vector) (left, right float64) {
+	left, right = math.Inf(1), math.Inf(-1)
+	for _, edge := range [...][2]vector{{p, q}, {q, r}, {r, p}} {
+		from, to := edge[0], edge[1]
+		if share := (y - from[1]) / (to[1] - from[1]); share >= 0 && share <= 1 {
+			x := from[0] + share*(to[0]-from[0])
+			left, right = min(left, x), max(right, x)
+		}
+	}
+	return left, right
 }
 
 func (c *canvas) line(part *part, ends []uint32) {
