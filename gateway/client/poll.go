@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
@@ -186,5 +187,5 @@ func (p *poller) read(ctx context.Context, uids []string) error {
 func (c *Client) skip(uid string, until time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.skipped[uid] = until
+	c.skipped[strings.Clone(uid)] = until // or it would keep the whole reply
 }

@@ -75,7 +75,12 @@ type doubt struct {
 // other dispatchers, and those that someone changed or deleted.
 func (r *Record) Census(ctx context.Context, store request.Store, pace func() Pace) {
 	c := &census{Record: r, store: store}
-	for pause := time.Second; sleep(ctx, pause); pause = passEvery {
+	for pause := time.Second; ; pause = passEvery {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
 		if err := c.pass(ctx, int(pace())); err != nil && ctx.Err() == nil {
 			r.Log.Debug("the console's census failed", "cause", err) // the client reports an outage
 		}

@@ -19,6 +19,8 @@ const (
 	Limit = 150_000
 	// gatherFor is how long events gather, so that a quick request is written once and not six times.
 	gatherFor = 500 * time.Millisecond
+	// gatherMost cuts that short, since an event keeps the whole reply that it came in.
+	gatherMost = 1000
 )
 
 // Options is what a record stands on.
@@ -37,7 +39,8 @@ type Record struct {
 	Options
 	limit  int
 	loaded chan struct{}
-	wake   chan struct{}
+	// wake has a token for a batch's first event, and another when the batch is full.
+	wake chan struct{}
 
 	inbox struct {
 		sync.Mutex
@@ -70,7 +73,7 @@ type batch struct {
 // New gives a record that gathers events, and answers once Run has read its journal.
 func New(options Options) *Record {
 	return &Record{
-		Options: options, limit: Limit, loaded: make(chan struct{}), wake: make(chan struct{}, 1),
+		Options: options, limit: Limit, loaded: make(chan struct{}), wake: make(chan struct{}, 2),
 		rows: map[string]*row{}, counts: map[group]int{}, trend: trend{}, unread: newUnread(),
 	}
 }
@@ -91,6 +94,8 @@ func (r *Record) Observe(e client.Event) {
 	}
 	if in.index == nil {
 		in.index = map[string]int{}
+	}
+	if len(in.events) == 0 || len(in.events) == gatherMost {
 		select {
 		case r.wake <- struct{}{}:
 		default:
@@ -110,7 +115,11 @@ func (r *Record) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-r.wake:
-			sleep(ctx, gatherFor)
+			select {
+			case <-ctx.Done():
+			case <-r.wake:
+			case <-time.After(gatherFor):
+			}
 		}
 		r.flush()
 	}
@@ -198,13 +207,4 @@ func (r *Record) Take(requests ...request.Request) {
 // Drop removes a request that Teamcenter no longer has.
 func (r *Record) Drop(uid string) {
 	r.Observe(client.Event{Request: request.Request{UID: uid}, Gone: true})
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
