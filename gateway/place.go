@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/gofrs/flock"
 
@@ -27,9 +27,14 @@ const (
 	stopFile   = ".stop"
 
 	statusEvery = time.Second
+	stopEvery   = 250 * time.Millisecond
 )
 
-var validName = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
+func validName(name string) bool {
+	return len(name) <= 64 && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.-", r)
+	})
+}
 
 // place is a part's name in a root.
 type place struct {
@@ -45,7 +50,7 @@ func (p *place) label() string { return strings.TrimSuffix(string(p.kind)+"-"+p.
 
 // takePlace takes the given name or, with none, the first free one: the machine's, then with -2, -3 and so on.
 func takePlace(root string, kind queue.Part, name string, identity *trust.Identity) (*place, error) {
-	if name != "" && (len(name) > 64 || !validName.MatchString(name)) {
+	if !validName(name) {
 		return nil, fmt.Errorf("the name %q must be up to 64 letters, digits, dots, dashes and underscores", name)
 	}
 	if err := os.MkdirAll(filepath.Join(root, runFolder), 0o750); err != nil {
@@ -89,18 +94,23 @@ func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
 	ending, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
+		var written time.Time
 		for began := time.Now(); ; {
-			s := status()
-			s.Offers, s.Claims, s.Running = nil, nil, nil
-			if text, err := json.Marshal(s); err == nil && os.WriteFile(p.base+".new", text, 0o640) == nil {
-				_ = os.Rename(p.base+".new", p.base+statusFile) // a stale status fails the ping
+			pause := stopEvery
+			if time.Since(written) >= statusEvery {
+				s := status()
+				s.Offers, s.Claims, s.Running = nil, nil, nil
+				if text, err := json.Marshal(s); err == nil && os.WriteFile(p.base+".new", text, 0o640) == nil {
+					_ = os.Rename(p.base+".new", p.base+statusFile) // a stale status fails the ping
+				}
+				if s.Problem != "" && time.Since(began) < 2*time.Second {
+					pause /= 20 // someone is waiting for it to be ready
+				} else {
+					written = time.Now()
+				}
 			}
-			if os.Remove(p.base+stopFile) == nil {
+			if _, err := os.Stat(p.base + stopFile); err == nil {
 				stop()
-			}
-			pause := statusEvery
-			if s.Problem != "" && time.Since(began) < 2*time.Second {
-				pause /= 50 // someone is waiting for it to be ready
 			}
 			select {
 			case <-ending:

@@ -99,7 +99,6 @@ func (l *life) nextReport(ctx context.Context, task queue.Task) (queue.Report, e
 			return queue.Report{}, context.Cause(ctx)
 		case <-l.reported:
 			if report := l.lastReport(); report.TaskID == task.ID {
-				l.c.move(l, func(p *place) { p.started = true })
 				l.setWait("", "")
 				return report, nil
 			}
@@ -159,6 +158,7 @@ func (c *Client) reportReceiver(claim string) func(queue.Report) {
 
 // receive may be called from any goroutine. Of several reports, the life may see only the last.
 func (l *life) receive(report queue.Report) {
+	l.c.move(l, func(p *place) { p.started = true })
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last := l.report

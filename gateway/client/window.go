@@ -1,14 +1,21 @@
 package client
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
-// maxParked bounds a service's requests that wait for something other than a slot.
-const maxParked = 500
+const (
+	// maxParked bounds a service's requests that wait for something other than a slot.
+	maxParked = 500
+	// Requests move in convoys, as their calls are merged, so throughput is also averaged over this many seconds.
+	averageOver = 4
+	// maxByThroughput fills the pool's batches. More would only keep urgent requests waiting.
+	maxByThroughput = 256
+)
 
 // place is where a life stands in its service's window.
 type place struct {
@@ -22,9 +29,9 @@ type window struct {
 	// By priority: the lives that are not parked, and of those the ones that have not started.
 	active, pending [queue.MaxPriority + 1]int
 	parked          int
-	// ended is when lives that had started left, during the last second.
-	ended []time.Time
-	// passed is when the latest of them to have stored its results was claimed.
+	// starts is when modules began its tasks, lately.
+	starts []time.Time
+	// passed is when the latest life to have completed was claimed.
 	passed time.Time
 }
 
@@ -52,9 +59,6 @@ func (w *window) count(l *life, n int) {
 
 func (w *window) leave(l *life) {
 	w.count(l, -1)
-	if l.place.started {
-		w.ended = append(w.ended, time.Now())
-	}
 	if l.view().r.State == request.Complete && l.began.After(w.passed) {
 		w.passed = l.began
 	}
@@ -64,13 +68,26 @@ func (c *Client) move(l *life, change func(*place)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	after := l.place
-	if change(&after); after != l.place {
+	if change(&after); after != l.place && c.lives[l.claim.UID] == l {
 		w := c.windowOf(l.service)
+		if after.started && !l.place.started {
+			w.starts = append(w.starts, time.Now())
+		}
 		w.count(l, -1)
 		l.place = after
 		w.count(l, +1)
 		notify(c.room)
 	}
+}
+
+// throughput gives the tasks started in a second.
+func (w *window) throughput() int {
+	since := func(d time.Duration) []time.Time {
+		i, _ := slices.BinarySearchFunc(w.starts, time.Now().Add(-d), time.Time.Compare)
+		return w.starts[i:]
+	}
+	w.starts = since(averageOver * time.Second)
+	return max(len(since(time.Second)), len(w.starts)/averageOver)
 }
 
 // roomFor gives how many more requests of a service and priority may be claimed, given our share of
@@ -79,10 +96,7 @@ func (c *Client) roomFor(service request.Service, priority, slots int) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w := c.windowOf(service)
-	for len(w.ended) > 0 && time.Since(w.ended[0]) > time.Second {
-		w.ended = w.ended[1:]
-	}
-	size := max(slots, len(w.ended))
+	size := max(slots, min(w.throughput(), maxByThroughput))
 	// The second limit keeps results from piling up when loading is the slow step.
 	pending, active := size, slots+3*size
 	for p := priority; p <= queue.MaxPriority; p++ {

@@ -96,7 +96,7 @@ func (r Request) Holds(claim Claim) bool {
 // Check gives ErrNotOurs unless the claim holds on a request that has just been read with ClaimProperties.
 func (c Claim) Check(o soa.Object) error {
 	var r Request
-	if r.readChanging(o); !r.Holds(c) {
+	if r.readClaim(o); !r.Holds(c) {
 		return ErrNotOurs
 	}
 	return nil
@@ -125,11 +125,11 @@ func (t Token) args(r Request) map[string]string {
 	return args
 }
 
-// Claim tries to take an unclaimed request, and on a win reads all of it afresh into r.
+// Claim tries to take an unclaimed request, and on a win takes its arguments and data files from the reply.
 // After a transient error call Settle, and after any other, ErrNotOurs included, Disown.
 func (s Store) Claim(ctx context.Context, r *Request, t Token) error {
 	t.position = len(r.History)
-	won, err := s.swap(ctx, r, Preparing, Edit{Args: t.args(*r)}, wholePolicy)
+	won, err := s.Swap(ctx, r, Preparing, Edit{Args: t.args(*r)})
 	if won && r.State == Preparing && t.position != len(r.History)-1 {
 		// It went round once more between our reading and our swap.
 		t.position = len(r.History) - 1
@@ -143,7 +143,7 @@ func (s Store) Claim(ctx context.Context, r *Request, t Token) error {
 
 // Settle finds out whether a claim whose reply was lost has won, and gives ErrNotOurs if not.
 func (s Store) Settle(ctx context.Context, r *Request, claim Claim) error {
-	err := s.reread(ctx, r, wholePolicy)
+	err := s.Reread(ctx, r)
 	if errors.Is(err, soa.ErrNotFound) || err == nil && !r.Holds(claim) {
 		return ErrNotOurs
 	}

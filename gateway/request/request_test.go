@@ -26,7 +26,7 @@ func object(history string, args ...string) soa.Object {
 }
 
 func read(o soa.Object) (r Request) {
-	r.readChanging(o)
+	r.readClaim(o)
 	return r
 }
 

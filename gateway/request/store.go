@@ -107,11 +107,9 @@ func notFound(taskID string) error {
 	return &soa.Error{Kind: soa.ErrNotFound, Message: fmt.Sprintf("Teamcenter has no request with the task id %q", taskID)}
 }
 
-// Reread brings r's state, history and arguments up to date. The error is soa.ErrNotFound if r was deleted.
-func (s Store) Reread(ctx context.Context, r *Request) error { return s.reread(ctx, r, changingPolicy) }
-
-func (s Store) reread(ctx context.Context, r *Request, policy soa.Policy) error {
-	data, err := s.TC.Data.Load(ctx, policy, r.UID)
+// Reread brings r's state, history, arguments and data files up to date. The error is soa.ErrNotFound if r was deleted.
+func (s Store) Reread(ctx context.Context, r *Request) error {
+	data, err := s.TC.Data.Load(ctx, changingPolicy, r.UID)
 	if err != nil {
 		return err
 	}
@@ -133,15 +131,11 @@ type Edit struct {
 
 // Swap moves r to next if it is still in the state that r shows, and then brings r up to date.
 func (s Store) Swap(ctx context.Context, r *Request, next State, edit Edit) (won bool, err error) {
-	return s.swap(ctx, r, next, edit, changingPolicy)
-}
-
-func (s Store) swap(ctx context.Context, r *Request, next State, edit Edit, policy soa.Policy) (bool, error) {
 	update := soa.RequestUpdate{Request: r.ref(), From: r.spelling, To: string(next), Args: edit.Args, DataFiles: edit.DataFiles}
 	if next == r.State {
 		update.To = r.spelling
 	}
-	results, err := s.TC.Dispatcher.Update(ctx, policy, update)
+	results, err := s.TC.Dispatcher.Update(ctx, changingPolicy, update)
 	switch {
 	case err != nil:
 		return false, err
@@ -151,7 +145,7 @@ func (s Store) swap(ctx context.Context, r *Request, next State, edit Edit, poli
 		r.read(results[0].Request, results[0].Data)
 		return true, nil
 	default: // that the reply holds the request is inferred
-		err = s.reread(ctx, r, policy)
+		err = s.Reread(ctx, r)
 		return err == nil, err
 	}
 }

@@ -9,18 +9,19 @@ import (
 // ObjectType is a request's type in Teamcenter.
 const ObjectType = "DispatcherRequest"
 
-// ClaimProperties are those that change while a request lives, and all that Claim.Check needs.
+// ClaimProperties are all that Claim.Check needs.
 var ClaimProperties = []string{"currentState", "historyStates", "historyDates", "argumentKeys", "argumentData"}
 
 var (
-	changingPolicy = soa.NewPolicy(soa.Type{Name: ObjectType, Properties: ClaimProperties})
+	// changing is what an update can change.
+	changing       = append([]string{"dataFilesKeys", "dataFiles"}, ClaimProperties...)
+	changingPolicy = soa.NewPolicy(soa.Type{Name: ObjectType, Properties: changing})
 	wholePolicy    = soa.NewPolicy(
 		soa.Type{
 			Name: ObjectType,
 			Properties: append([]string{
-				"taskID", "providerName", "serviceName", "type", "priority", "dataFilesKeys", "dataFiles",
-				"creation_date", "last_mod_date", "startTime", "endTime", "interval",
-			}, ClaimProperties...),
+				"taskID", "providerName", "serviceName", "type", "priority", "creation_date", "last_mod_date", "startTime", "endTime", "interval",
+			}, changing...),
 			Follow:  []string{"owning_user", "owning_group"},
 			Display: []string{"primaryObjects", "secondaryObjects"},
 		},
@@ -32,7 +33,14 @@ func (r Request) ref() soa.Ref { return soa.Ref{UID: r.UID, Type: ObjectType} }
 
 // read takes in the properties of either policy.
 func (r *Request) read(o soa.Object, data *soa.ServiceData) {
-	r.readChanging(o)
+	r.readClaim(o)
+	r.DataFiles = map[string]soa.Ref{}
+	files := data.Refs(o, "dataFiles")
+	for i, key := range o.Strings("dataFilesKeys") {
+		if i < len(files) && !files[i].IsNull() { // one vendor's client sends a blank entry
+			r.DataFiles[key] = files[i]
+		}
+	}
 	if !o.Has("taskID") {
 		return
 	}
@@ -43,16 +51,9 @@ func (r *Request) read(o soa.Object, data *soa.ServiceData) {
 	r.Group = data.Objects[o.String("owning_group")].String("name")
 	r.Primary, r.Secondary = data.Refs(o, "primaryObjects"), data.Refs(o, "secondaryObjects")
 	r.PrimaryNames, r.SecondaryNames = names(o, "primaryObjects"), names(o, "secondaryObjects")
-	r.DataFiles = map[string]soa.Ref{}
-	files := data.Refs(o, "dataFiles")
-	for i, key := range o.Strings("dataFilesKeys") {
-		if i < len(files) && !files[i].IsNull() { // one vendor's client sends a blank entry
-			r.DataFiles[key] = files[i]
-		}
-	}
 }
 
-func (r *Request) readChanging(o soa.Object) {
+func (r *Request) readClaim(o soa.Object) {
 	r.UID, r.spelling = o.UID, o.String("currentState")
 	r.State = StateOf(r.spelling)
 
