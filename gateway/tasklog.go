@@ -41,6 +41,11 @@ func LocalLog(root, taskID string) (TaskLog, error) {
 // Log gives a request's log from the root's log folder or, if another machine ran it, the copy that it carries.
 func (s *Session) Log(ctx context.Context, r request.Request) (TaskLog, error) {
 	log, err := s.logReader(r).next()
+	// A client gathers a task's first lines for a moment before it writes them.
+	for errors.Is(err, fs.ErrNotExist) && r.State != request.Initial && time.Since(r.Modified).Abs() < 2*time.Second {
+		time.Sleep(followEvery)
+		log, err = s.logReader(r).next()
+	}
 	file, attached := r.DataFiles[request.LogKey]
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):

@@ -3,14 +3,12 @@ package console
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/console/record"
-	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
@@ -163,36 +161,3 @@ func (p plan) Changed() int { return len(p.Results) - len(p.Failures()) }
 
 // Sample gives as many of the requests as a page shows.
 func (p plan) Sample() []record.Summary { return p.Requests[:min(len(p.Requests), 2*pageSize)] }
-
-func (c *Console) control(r *http.Request) (queue.Controls, error) {
-	ctx, conn := r.Context(), c.client.Queue
-	var err error
-	switch name, module := r.PathValue("control"), r.FormValue("module"); name {
-	case "pause", "resume":
-		var f record.Filter
-		if f, err = (selection{Service: r.FormValue("service")}).filter(); err == nil {
-			err = conn.Pause(ctx, f.Service, name == "pause")
-		}
-	case "drain", "undrain":
-		if err = errors.New("name the module"); module != "" {
-			err = conn.Drain(ctx, module, name == "drain")
-		}
-	default:
-		err = errors.New("the control must be pause, resume, drain or undrain")
-	}
-	if errors.Is(err, queue.ErrAway) {
-		return queue.Controls{}, err
-	} else if err != nil {
-		return queue.Controls{}, refuse(http.StatusBadRequest, "%v", err)
-	}
-	c.log.Info("an operator used the console", "control", r.PathValue("control"), "of", r.FormValue("service")+r.FormValue("module"), "from", r.RemoteAddr)
-	return conn.ReadControls(ctx)
-}
-
-func (c *Console) controlByForm(w http.ResponseWriter, r *http.Request) error {
-	_, err := c.control(r)
-	if err == nil {
-		http.Redirect(w, r, "/modules", http.StatusSeeOther)
-	}
-	return err
-}

@@ -35,7 +35,9 @@ type schema struct {
 
 type openAPI struct {
 	Paths map[string]map[string]struct {
-		Responses map[string]struct{ Content map[string]struct{ Schema schema } }
+		Responses map[string]struct {
+			Content map[string]struct{ Schema schema }
+		}
 	}
 	Components struct{ Schemas map[string]schema }
 }

@@ -39,7 +39,9 @@ func TestTheConsoleInChromium(t *testing.T) {
 	r := newRig(t)
 	tab := openChromium(t)
 	var complaints sync.Map
-	go tab.EachEvent(func(e *proto.RuntimeExceptionThrown) { complaints.Store(e.ExceptionDetails.Exception.Description, true) },
+	go tab.EachEvent(func(e *proto.RuntimeExceptionThrown) {
+		complaints.Store(e.ExceptionDetails.Exception.Description, true)
+	},
 		func(e *proto.LogEntryAdded) {
 			if e.Entry.Source == proto.LogLogEntrySourceSecurity {
 				complaints.Store(e.Entry.Text, true)

@@ -45,7 +45,9 @@ func TestNothingIsShownOrChangedWithoutALogin(t *testing.T) {
 		assert.NotContains(t, a.body, "private-name", path)
 	}
 	r.root.AwaitReady()
-	r.Await("the request to count as waiting", func() bool { return strings.Contains(stranger.page("/metrics"), `cause="no-module",service="other"} 1`) })
+	r.Await("the request to count as waiting", func() bool {
+		return strings.Contains(stranger.page("/metrics"), `cause="no-module",service="other"} 1`)
+	})
 	for _, path := range []string{"/metrics", "/healthz", "/readyz", "/static/console.css"} {
 		assert.NotContains(t, stranger.page(path), "private-name", path)
 	}
@@ -168,7 +170,8 @@ func TestOpenPagesAskTeamcenterNothing(t *testing.T) {
 	r.Await("both to be listed", func() bool { return len(v.states("")) == 2 })
 
 	// Any page that called Teamcenter would now hang, or fail.
-	for _, operation := range []string{"queryDispatcherRequests", "loadObjects"} {
+	reads := []string{"queryDispatcherRequests", "loadObjects"}
+	for _, operation := range reads {
 		defer r.TC.Hold(tcmock.Hold{Operation: operation, All: true}).Release()
 	}
 	before := r.TC.Stats().Calls
@@ -179,10 +182,10 @@ func TestOpenPagesAskTeamcenterNothing(t *testing.T) {
 		}
 	}
 	calls := 0
-	for operation, n := range r.TC.Stats().Calls {
-		calls += n - before[operation]
+	for _, operation := range reads {
+		calls += r.TC.Stats().Calls[operation] - before[operation]
 	}
-	assert.LessOrEqual(t, calls, 4, "the client's own loops make one call each, and are held")
+	assert.LessOrEqual(t, calls, 3, "the poll, the sweep and the census make one call each, and are held")
 }
 
 func TestTheLogIsFollowedAndFetched(t *testing.T) {

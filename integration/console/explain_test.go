@@ -200,7 +200,9 @@ func TestEndsAreExplained(t *testing.T) {
 		r.expect(v, ask(service), explain.DestinationRefused, explain.Client, "Nonesuch")
 	}
 
-	report := decode[struct{ Total struct{ Succeeded, Failed int } }](t, r.root.Must("stats", "--json", "--since", "1h"))
+	report := decode[struct {
+		Total struct{ Succeeded, Failed int }
+	}](t, r.root.Must("stats", "--json", "--since", "1h"))
 	assert.Equal(t, 1, report.Total.Succeeded)
 	assert.Equal(t, 9, report.Total.Failed)
 }

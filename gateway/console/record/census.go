@@ -48,6 +48,12 @@ type unread struct {
 
 func newUnread() unread { return unread{map[string]request.State{}, map[request.State]int{}} }
 
+func (u unread) add(uid string, state request.State) {
+	u.remove(uid)
+	u.states[uid] = state
+	u.counts[state]++
+}
+
 func (u unread) remove(uid string) {
 	if state, ok := u.states[uid]; ok {
 		delete(u.states, uid)
@@ -158,9 +164,11 @@ func (c *census) list(ctx context.Context) error {
 // compare replaces what is in doubt among the listed states. Rows that changed after the serial are newer than the listing.
 func (c *census) compare(states []request.State, found [][]string, serial uint64, fits bool) {
 	c.listings++
-	for uid, state := range c.unread.states {
-		if slices.Contains(states, state) {
-			c.unread.remove(uid)
+	before := c.unread.states
+	c.unread = newUnread() // a map never shrinks
+	for uid, state := range before {
+		if !slices.Contains(states, state) {
+			c.unread.add(uid, state)
 		}
 	}
 	c.doubts = slices.DeleteFunc(c.doubts, func(d doubt) bool { return c.unread.states[d.uid] == "" })
@@ -173,9 +181,7 @@ func (c *census) compare(states []request.State, found [][]string, serial uint64
 				}
 			} else if fits || !state.Final() {
 				uid = strings.Clone(uid) // or it would keep the whole reply
-				c.unread.remove(uid)
-				c.unread.states[uid] = state
-				c.unread.counts[state]++
+				c.unread.add(uid, state)
 				c.doubts = append(c.doubts, doubt{uid, serial})
 			}
 		}
