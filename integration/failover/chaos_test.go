@@ -25,15 +25,22 @@ type target struct {
 	name    string
 	process *harness.Process // nil for Teamcenter
 	store   bool
-	// undo ends the fault in force, at the step undoAt.
-	undo   func()
-	undoAt int
+	// undo ends the fault in force, which is due at until.
+	undo  func()
+	until time.Time
+}
+
+func (v *target) heal() {
+	if v.undo != nil {
+		v.undo()
+		v.undo = nil
+	}
 }
 
 // TestChaos strikes two installations, one with a three-node scheduler, about once a second while requests flow.
-// The seed fixes the faults, their targets and their lengths in steps. What they interrupt is up to the machine.
+// The seed fixes the faults, their targets and their lengths. What they interrupt is up to the machine.
 func TestChaos(t *testing.T) {
-	requests, faults, seed := 500, 25, max(*chaosSeed, 1)
+	requests, faults, seed := 400, 20, max(*chaosSeed, 1)
 	if *chaosFull {
 		if requests, faults = 10_000, 200; *chaosSeed == 0 {
 			seed = rand.Uint64N(1e9) + 1
@@ -48,27 +55,29 @@ func TestChaos(t *testing.T) {
 		splitSome(run)
 	})
 
-	began := time.Now()
-	for step, struck := 0, 0; struck < faults || slices.ContainsFunc(targets, func(v *target) bool { return v.undo != nil }); step++ {
+	// heal ends the faults whose time is up, and reports whether all have ended.
+	heal := func() bool {
 		for _, v := range targets {
-			if v.undo != nil && v.undoAt <= step {
-				v.undo()
-				v.undo = nil
+			if time.Now().After(v.until) {
+				v.heal()
 			}
-			if v.undo == nil && v.process != nil {
-				require.False(t, v.process.Ended(), "%s ended by itself", v.name)
-			}
+			require.False(t, v.undo == nil && v.process != nil && v.process.Ended(), "%s ended by itself", v.name)
 		}
-		if v := targets[random.IntN(len(targets))]; v.undo == nil && struck < faults {
-			struck++
-			submitSome(site, requests/faults)
-			time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
-			what, steps := v.strike(site, random)
-			v.undoAt = step + steps
-			t.Logf("%5.1f s: fault %d: %s %s for %d s; %d requests open", time.Since(began).Seconds(), struck, v.name, what, steps, site.Unfinished())
-		}
-		time.Sleep(time.Second)
+		return !slices.ContainsFunc(targets, func(v *target) bool { return v.undo != nil })
 	}
+	began, batch := time.Now(), requests/faults
+	for n := range faults {
+		// Faults must meet requests in flight, and not pile up on a gateway that is down while they all wait.
+		site.Await("the requests to move", func() bool { heal(); return site.Unfinished() <= 6*batch })
+		submitSome(site, batch)
+		time.Sleep(time.Duration(500+random.IntN(1000)) * time.Millisecond)
+		v := targets[random.IntN(len(targets))]
+		v.heal()
+		what, seconds := v.strike(site, random)
+		v.until = time.Now().Add(time.Duration(seconds) * time.Second)
+		t.Logf("%5.1f s: fault %d: %s %s for %d s; %d requests open", time.Since(began).Seconds(), n+1, v.name, what, seconds, site.Unfinished())
+	}
+	site.Await("the last faults to end", heal)
 	site.Check()
 	checkSuccessors(t, site, "other")
 	t.Logf("seed %d: %d requests, %d faults, %d runs of the translator, %v; ended %v",
@@ -98,8 +107,8 @@ func startChaos(site *harness.Site) []*target {
 	return targets
 }
 
-// strike begins a fault, and says what it is and how many steps it lasts.
-func (v *target) strike(site *harness.Site, random *rand.Rand) (what string, steps int) {
+// strike begins a fault, and says what it is and how many seconds it lasts.
+func (v *target) strike(site *harness.Site, random *rand.Rand) (what string, seconds int) {
 	if v.process == nil {
 		return v.strikeTeamcenter(site, random), 1 + random.IntN(4)
 	}

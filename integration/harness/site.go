@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -82,6 +83,7 @@ func New(t testing.TB, options Options) *Site {
 func (s *Site) close() {
 	if s.t.Failed() {
 		s.t.Logf("requests by state: %v", s.TC.States())
+		s.logSuspects()
 	}
 	for _, p := range s.processes {
 		p.Kill()
@@ -98,6 +100,19 @@ func (s *Site) close() {
 	}
 	s.StopTeamcenter()
 	_ = s.TC.Close()
+}
+
+// logSuspects prints the task logs of a few requests that are stuck or have failed.
+func (s *Site) logSuspects() {
+	suspects := s.TC.Requests(slices.Concat(inProgress[1:], []string{"TERMINAL"})...)
+	for _, r := range suspects[:min(len(suspects), 3)] {
+		s.t.Logf("--- %s: %v %v", r.TaskID, r.History, r.Args)
+		for _, root := range s.roots {
+			if _, err := os.Stat(root.Path("Logs")); err == nil {
+				s.t.Log(root.Name, tail(root.Run("request", "logs", r.TaskID).Stdout, 3000))
+			}
+		}
+	}
 }
 
 func tail(text string, n int) string { return text[max(0, len(text)-n):] }
