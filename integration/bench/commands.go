@@ -23,7 +23,7 @@ func timeByServices(r *rig, n int, w stopwatch) {
 	}
 	fresh := r.NewRoot("fresh")
 	w.once("`init`", func() { fresh.Must("init", "--tc-url", r.TC.URL) })
-	w.change(fresh, "plugin new sample --kind script", "")
+	w.change(fresh, "plugin new sample --kind script")
 
 	root := r.offer(r.Found("main"), slots, names...)
 	w.once("`run`, until `ping` succeeds", func() { root.Start("client", "scheduler", "module", "--name", "one"); root.AwaitReady() })
@@ -37,16 +37,16 @@ func timeByServices(r *rig, n int, w stopwatch) {
 		w.command(root, line, "")
 	}
 	r.browse(root, w, "", "/", "/modules", "/api/v1/overview", "/api/v1/installation", "/metrics", "/readyz")
-	w.change(root, "invite module --name guest --out invitation", "")
+	w.change(root, "invite module --name guest --out invitation")
 	guest := r.NewRoot("guest")
 	w.once("`join`", func() { guest.Must("join", root.Path("invitation")) })
 	for _, line := range []string{"revoke guest", "drain one", "stop"} {
-		w.change(root, line, "")
+		w.change(root, line)
 	}
 }
 
 func timeByRequests(r *rig, n int, w stopwatch) {
-	root := r.found("main")
+	root := r.found()
 	r.fill(n, tcmock.Request{})
 	gateway := root.Start()
 	r.awaitComplete(n)
@@ -65,12 +65,12 @@ func timeByRequests(r *rig, n int, w stopwatch) {
 	for _, step := range []struct{ line, leaves string }{
 		{"request resubmit --state COMPLETE", "INITIAL"}, {"request cancel --state INITIAL", "CANCELLED"},
 	} {
-		w.change(root, step.line, "")
+		w.change(root, step.line)
 		if states := r.TC.States(); states[step.leaves] != n {
 			r.Fatalf("%s left %v", step.line, states)
 		}
 	}
-	w.change(root, "request delete --state CANCELLED", "")
+	w.change(root, "request delete --state CANCELLED")
 	if left := sum(r.TC.States()); left > 0 {
 		r.Fatalf("request delete left %d", left)
 	}

@@ -28,7 +28,7 @@ func measureFile() {
 		large := r.addSource(r.TC.AddItem(""), tcmock.File{Name: "large.txt", Path: path})
 		plain := r.plainCopies(path)
 
-		root := r.found("main")
+		root := r.found()
 		root.Start("scheduler", "client")
 		module := r.offer(root.Admit("worker", "module"), slots, service)
 		module.Start("module")

@@ -42,7 +42,7 @@ func measureLatency() {
 	t.print("One request at a time, from claim to COMPLETE, with no latency")
 
 	withRig(local, func(r *rig) {
-		r.found("main").Start()
+		r.found().Start()
 		n := scaled(12)
 		// The pauses spread the requests over the poll interval.
 		_, times := r.oneByOne(n, func(i int) time.Duration { return defaultPoll * time.Duration(i) / time.Duration(n) })
@@ -54,7 +54,7 @@ func measureLatency() {
 
 func measureIdle() {
 	withRig(local, func(r *rig) {
-		root := r.found("main")
+		root := r.found()
 		start := time.Now()
 		root.Start()
 		root.AwaitReady()

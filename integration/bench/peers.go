@@ -66,7 +66,7 @@ func installTemporal() error {
 
 // preparePeer gives a peer the very root that tcdispatch would have.
 func (r *rig) preparePeer(name, engine string, poll time.Duration, flags ...string) func() {
-	root := r.found("main")
+	root := r.found()
 	setPoll(root, poll)
 	flags = append(flags, "-root", root.Dir, "-service", provider+"/"+service, "-engine", engine)
 	return func() { r.spawn(exec.Command(tool(name), flags...)) }

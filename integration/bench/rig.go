@@ -69,7 +69,7 @@ func (r *rig) must(err error) {
 }
 
 // found makes a root as `init` writes it, which also offers the copier.
-func (r *rig) found(name string) *harness.Root { return r.offer(r.Found(name), slots, service) }
+func (r *rig) found() *harness.Root { return r.offer(r.Found("main"), slots, service) }
 
 // offer has a root run the copier under each service's name, in that many slots.
 func (r *rig) offer(root *harness.Root, slots int, services ...string) *harness.Root {

@@ -45,7 +45,7 @@ func timeShapes(g *growth) {
 
 // startWarm starts a gateway that polls often, and sees one request through.
 func (r *rig) startWarm() *harness.Root {
-	root := r.found("main")
+	root := r.found()
 	setPoll(root, quickPoll)
 	root.Start()
 	r.fill(1, tcmock.Request{})
@@ -60,15 +60,12 @@ func (r *rig) timeLife(w stopwatch, j job) string {
 	return r.TC.Request(j.uid).TaskID
 }
 
-// words splits a command line, with id in place of ID.
-func words(line, id string) []string { return strings.Fields(strings.ReplaceAll(line, "ID", id)) }
-
-// command times a command that can be repeated.
+// command times a command that can be repeated, with id in place of ID.
 func (w stopwatch) command(root *harness.Root, line, id string) {
-	w.best("`"+line+"`", func() { root.Must(words(line, id)...) })
+	w.best("`"+line+"`", func() { root.Must(strings.Fields(strings.Replace(line, "ID", id, 1))...) })
 }
 
 // change times one that cannot.
-func (w stopwatch) change(root *harness.Root, line, id string) {
-	w.once("`"+line+"`", func() { root.Must(words(line, id)...) })
+func (w stopwatch) change(root *harness.Root, line string) {
+	w.once("`"+line+"`", func() { root.Must(strings.Fields(line)...) })
 }

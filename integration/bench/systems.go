@@ -30,24 +30,22 @@ var systems = []system{
 	{name: "temporal", title: "Temporal, our batching", missing: temporalMissing, prepare: prepareTemporal},
 }
 
-// run calls use on a new rig, and reports whether it gave figures. If not, a row of t says why.
-func (s system) run(t *table, mock tcmock.Options, use func(*rig)) bool {
+// run calls use on a new rig. If that gives no figures, a row of t says why.
+func (s system) run(t *table, mock tcmock.Options, use func(*rig)) {
 	if s.missing != nil {
 		if err := s.missing(); err != nil {
 			t.add(s.title, "not run: "+err.Error())
-			return false
+			return
 		}
 	}
 	log.Print("  ", s.name)
-	ok := withRig(mock, use)
-	if !ok {
+	if !withRig(mock, use) {
 		t.add(s.title, "failed")
 	}
-	return ok
 }
 
 func prepareSingle(r *rig, poll time.Duration) func() {
-	root := r.found("main")
+	root := r.found()
 	setPoll(root, poll)
 	return func() { root.Start() }
 }

@@ -134,7 +134,7 @@ func measureBacklog() {
 	timed := scaled(backlog)
 	for _, waiting := range []int{scaled(10_000), scaled(100_000)} {
 		withRig(local, func(r *rig) {
-			root := r.found("main")
+			root := r.found()
 			r.fill(waiting, tcmock.Request{})
 			before := cpuSoFar()
 			gateway := root.Start()
