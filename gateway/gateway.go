@@ -63,6 +63,7 @@ func Run(ctx context.Context, o Options) error {
 	if len(o.Parts) == 0 {
 		o.Parts = DefaultParts(o.Root)
 	}
+	tuneCollector()
 	var parts []*part
 	for _, kind := range slices.Backward(stopOrder) {
 		if slices.Contains(o.Parts, kind) {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -26,8 +27,7 @@ const (
 	statusFile = ".json"
 	stopFile   = ".stop"
 
-	statusEvery = time.Second
-	stopEvery   = 250 * time.Millisecond
+	statusEvery = 500 * time.Millisecond
 )
 
 func validName(name string) bool {
@@ -94,21 +94,13 @@ func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
 	ending, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
-		var written time.Time
+		var shown []byte
 		for began := time.Now(); ; {
-			pause := stopEvery
-			if time.Since(written) >= statusEvery {
-				s := status()
-				s.Offers, s.Claims, s.Running = nil, nil, nil
-				if text, err := json.Marshal(s); err == nil && os.WriteFile(p.base+".new", text, 0o640) == nil {
-					_ = os.Rename(p.base+".new", p.base+statusFile) // a stale status fails the ping
-				}
-				if s.Problem != "" && time.Since(began) < 2*time.Second {
-					pause /= 20 // someone is waiting for it to be ready
-				} else {
-					written = time.Now()
-				}
+			s, pause := status(), statusEvery
+			if s.Problem != "" && time.Since(began) < 2*time.Second {
+				pause /= 50 // someone is waiting for it to be ready
 			}
+			shown = p.show(s, shown)
 			if _, err := os.Stat(p.base + stopFile); err == nil {
 				stop()
 			}
@@ -123,6 +115,18 @@ func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
 		close(ending)
 		<-ended
 	}
+}
+
+// show writes a status or, if the file holds it already, only renews its time. A stale one fails the ping.
+func (p *place) show(s queue.Status, shown []byte) []byte {
+	text, _ := json.Marshal(queue.Status{Part: s.Part, Name: s.Name, Problem: s.Problem})
+	if bytes.Equal(text, shown) && os.Chtimes(p.base+statusFile, time.Time{}, time.Now()) == nil {
+		return text
+	}
+	if os.WriteFile(p.base+".new", text, 0o640) != nil || os.Rename(p.base+".new", p.base+statusFile) != nil {
+		return nil
+	}
+	return text
 }
 
 func (p *place) forget() {
@@ -153,7 +157,7 @@ func localParts(root string, kind queue.Part) []localPart {
 		text, _ := os.ReadFile(p.base + statusFile)
 		if info, err := os.Stat(p.base + statusFile); err != nil || json.Unmarshal(text, &p.Status) != nil {
 			p.Status = queue.Status{Part: kind, Name: label, Problem: "it is starting"}
-		} else if silent := time.Since(info.ModTime()); silent > 5*statusEvery {
+		} else if silent := time.Since(info.ModTime()); silent > 10*statusEvery {
 			p.Problem = fmt.Sprintf("its process has shown no sign of life for %s", silent.Round(time.Second))
 		}
 		parts = append(parts, p)
