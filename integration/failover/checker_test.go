@@ -22,7 +22,7 @@ import (
 // sabotage is, by package and method, a statement that is put before the method's own.
 var sabotage = map[string]map[string]string{
 	"gateway/request": { // a client that loses the swap goes on all the same
-		"Store.Claim":   "s.Swap(ctx, r, Preparing, Edit{Args: t.args(*r)}); return s.Reread(ctx, r)",
+		"Store.Claim":   "t.position = len(r.History); s.Swap(ctx, r, Preparing, Edit{Args: t.args(*r)}); return s.Reread(ctx, r)",
 		"Request.Holds": "return true",
 	},
 	"gateway/datasets": { // a load neither looks for an earlier one's dataset nor removes it
