@@ -8,11 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -23,7 +23,7 @@ const PortOffset = 2
 
 const (
 	dialLimit = 2 * time.Second
-	// A node that did not answer is asked last, and only if no other answers, for this long.
+	// A node that did not answer is asked last for this long.
 	shunTime = 10 * time.Second
 )
 
@@ -70,16 +70,26 @@ func (n *node) shunned() bool {
 	return at != nil && time.Since(*at) < shunTime
 }
 
+// inTurn orders the nodes for a task, the shunned last. Each task starts at a node of its own,
+// so one that is staged again is not sent to the same node, which its module may be unable to reach.
+func (n *nodes) inTurn(b Bundle) (order []*node, live int) {
+	var shunned []*node
+	first := int(crc32.ChecksumIEEE([]byte(b.Secret)) >> 8)
+	for i := range n.all {
+		if node := n.all[(first+i)%len(n.all)]; node.shunned() {
+			shunned = append(shunned, node)
+		} else {
+			order = append(order, node)
+		}
+	}
+	return append(order, shunned...), len(order)
+}
+
 // each tries the nodes until one succeeds. What a live node said counts for more than
 // another's silence: files on a dead node of three are lost, and not worth waiting for.
-func (n *nodes) each(ctx context.Context, try func(*node) error) error {
+func each(ctx context.Context, nodes []*node, try func(*node) error) error {
 	var answer, silence error
-	shunned := slices.DeleteFunc(slices.Clone(n.all), func(node *node) bool { return !node.shunned() })
-	live := slices.DeleteFunc(slices.Clone(n.all), func(node *node) bool { return slices.Contains(shunned, node) })
-	for i, node := range append(live, shunned...) {
-		if i >= len(live) && answer != nil {
-			break
-		}
+	for _, node := range nodes {
 		switch err := try(node); {
 		case err == nil:
 			node.failedAt.Store(nil)
@@ -90,6 +100,7 @@ func (n *nodes) each(ctx context.Context, try func(*node) error) error {
 			node.failedAt.Store(new(time.Now()))
 			silence = err
 		case errors.Is(err, ErrLost), errors.Is(err, errNodeFull):
+			node.failedAt.Store(nil)
 			answer = err
 		default:
 			return err
@@ -140,7 +151,11 @@ func (n *nodes) call(ctx context.Context, node *node, path string, b Bundle, con
 
 func (n *nodes) shares(ctx context.Context, b Bundle) error {
 	b.Files = nil
-	return n.each(ctx, func(node *node) error { return n.call(ctx, node, sharesPath, b, nil, nil) })
+	order, live := n.inTurn(b)
+	if live > 0 {
+		order = order[:live] // a no costs only a copy
+	}
+	return each(ctx, order, func(node *node) error { return n.call(ctx, node, sharesPath, b, nil, nil) })
 }
 
 func (n *nodes) download(ctx context.Context, dir string, b Bundle) error {
@@ -148,7 +163,8 @@ func (n *nodes) download(ctx context.Context, dir string, b Bundle) error {
 		return receive(ctx, dir, http.NoBody, b.Files)
 	}
 	dirty := false
-	return n.each(ctx, func(node *node) error {
+	order, _ := n.inTurn(b)
+	return each(ctx, order, func(node *node) error {
 		return n.call(ctx, node, downloadPath, b, nil, func(body io.Reader) error {
 			if dirty {
 				removeFiles(dir, b.Files)
@@ -176,7 +192,8 @@ func (n *nodes) upload(ctx context.Context, dir string, b Bundle) error {
 		return fmt.Errorf("%w: %w", ErrLost, err)
 	}
 	defer root.Close()
-	return n.each(ctx, func(node *node) error {
+	order, _ := n.inTurn(b)
+	return each(ctx, order, func(node *node) error {
 		r, w := io.Pipe()
 		sent := make(chan error, 1)
 		go func() {

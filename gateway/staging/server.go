@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -93,8 +94,10 @@ func status(err error) int {
 		return http.StatusInsufficientStorage
 	case errors.Is(err, errForbidden):
 		return http.StatusForbidden
-	case errors.Is(err, ErrAway), errors.Is(err, fs.ErrPermission):
-		return http.StatusServiceUnavailable
+	case errors.Is(err, fs.ErrExist), errors.Is(err, syscall.ENAMETOOLONG): // the task's own names
+		return http.StatusBadRequest
+	case errors.Is(err, ErrAway), errors.Is(err, context.Canceled), errors.As(err, new(*fs.PathError)):
+		return http.StatusServiceUnavailable // this node's trouble must not fail a request
 	default:
 		return http.StatusBadRequest
 	}

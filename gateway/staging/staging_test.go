@@ -175,9 +175,16 @@ func TestADeadNodeIsAWaitAloneAndALossInACluster(t *testing.T) {
 	first, second := startNode(t, t.TempDir(), false), startNode(t, t.TempDir(), false)
 	client := openArea(t, t.TempDir(), first, second)
 	_, inputs := offer(t, client)
+	if len(read(t, first.dir)) == 0 {
+		first, second = second, first
+	}
+	wary := openArea(t, t.TempDir(), first, second)
+	wary.nodes.all[0].failedAt.Store(new(time.Now()))
+	_, err := wary.Fetch(t.Context(), inputs, 1)
+	require.NoError(t, err, "a node that failed lately is still asked before its files count as lost")
 	first.stop()
 
-	_, err := openArea(t, t.TempDir(), first).Fetch(t.Context(), inputs, 1)
+	_, err = openArea(t, t.TempDir(), first).Fetch(t.Context(), inputs, 1)
 	require.ErrorIs(t, err, ErrAway)
 	module := openArea(t, t.TempDir(), first, second)
 	_, err = module.Fetch(t.Context(), inputs, 1)
