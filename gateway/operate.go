@@ -98,8 +98,32 @@ func Unhealthy(healths []Health) error {
 	return nil
 }
 
-// Ping says whether the root's parts of these kinds are working. For a kind that does not run here it asks the scheduler.
+// A script pings straight after `run &`, when the process may not even have taken its place in the root.
+const (
+	launchGrace = time.Second
+	startGrace  = 3 * time.Second
+)
+
+// Ping says whether the root's parts of these kinds are working, and gives those that are just starting a moment.
+// For a kind that does not run here it asks the scheduler.
 func Ping(ctx context.Context, root string, kinds []queue.Part) []Health {
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		healths := pingOnce(ctx, root, kinds)
+		if Unhealthy(healths) == nil || ctx.Err() != nil || !mayBeStarting(root, kinds, time.Since(began)) {
+			return healths
+		}
+	}
+}
+
+func mayBeStarting(root string, kinds []queue.Part, waited time.Duration) bool {
+	return waited < launchGrace+startGrace && slices.ContainsFunc(kinds, func(kind queue.Part) bool {
+		parts := localParts(root, kind)
+		return len(parts) == 0 && waited < launchGrace ||
+			slices.ContainsFunc(parts, func(p localPart) bool { return time.Since(p.Started) < startGrace })
+	})
+}
+
+func pingOnce(ctx context.Context, root string, kinds []queue.Part) []Health {
 	var roster queue.Roster
 	conn, away := Connect(root)
 	if away == nil {

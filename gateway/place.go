@@ -100,6 +100,7 @@ func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
 			if s.Problem != "" && time.Since(began) < 2*time.Second {
 				pause /= 50 // someone is waiting for it to be ready
 			}
+			s.Started = began
 			shown = p.show(s, shown)
 			if _, err := os.Stat(p.base + stopFile); err == nil {
 				stop()
@@ -119,7 +120,7 @@ func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
 
 // show writes a status or, if the file holds it already, only renews its time. A stale one fails the ping.
 func (p *place) show(s queue.Status, shown []byte) []byte {
-	text, _ := json.Marshal(queue.Status{Part: s.Part, Name: s.Name, Problem: s.Problem})
+	text, _ := json.Marshal(queue.Status{Part: s.Part, Name: s.Name, Started: s.Started, Problem: s.Problem})
 	if bytes.Equal(text, shown) && os.Chtimes(p.base+statusFile, time.Time{}, time.Now()) == nil {
 		return text
 	}
@@ -156,7 +157,7 @@ func localParts(root string, kind queue.Part) []localPart {
 		}
 		text, _ := os.ReadFile(p.base + statusFile)
 		if info, err := os.Stat(p.base + statusFile); err != nil || json.Unmarshal(text, &p.Status) != nil {
-			p.Status = queue.Status{Part: kind, Name: label, Problem: "it is starting"}
+			p.Status = queue.Status{Part: kind, Name: label, Started: time.Now(), Problem: "it is starting"}
 		} else if silent := time.Since(info.ModTime()); silent > 10*statusEvery {
 			p.Problem = fmt.Sprintf("its process has shown no sign of life for %s", silent.Round(time.Second))
 		}
