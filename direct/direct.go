@@ -1,8 +1,8 @@
 // Package direct is the kit for translators that fetch their sources and store their results themselves.
 //
 // Such a translator has no Load and OutputNeeded="false". It logs in with Tc.URL, Service.Tc.User and
-// Service.Tc.PasswordFile from the file that its settings attribute names; Service.Tc.Group and
-// Service.Tc.CAFile are optional. It may be run twice for one request, which [Job.Store] makes harmless.
+// Service.Tc.PasswordFile from the file that its settings attribute names; Service.Tc.Group, Service.Tc.CAFile
+// and Service.Tc.Proxy are optional. It may be run twice for one request, which [Job.Store] makes harmless.
 package direct
 
 import (

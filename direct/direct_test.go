@@ -74,7 +74,7 @@ func TestReasons(t *testing.T) {
 		spoil func(*plugins.Task)
 	}{
 		"set Tc.URL in the file": {plugins.KindFailed, func(task *plugins.Task) { delete(task.Settings, "Tc.URL") }},
-		"PasswordFile: open":     {plugins.KindFailed, func(task *plugins.Task) { task.Settings["Service.Tc.PasswordFile"] += "-missing" }},
+		"missing cannot be read": {plugins.KindFailed, func(task *plugins.Task) { task.Settings["Service.Tc.PasswordFile"] += "-missing" }},
 		"refused":                {plugins.KindAway, func(task *plugins.Task) { task.Settings["Service.Tc.User"] = "alice" }},
 		"source changed":         {plugins.KindSourceChanged, func(task *plugins.Task) { task.Basis.Fingerprint = "earlier" }},
 		"no longer ours":         {plugins.KindNotOurs, func(task *plugins.Task) { task.Basis.Claim = request.Claim{UID: "deleted", ID: "c"} }},

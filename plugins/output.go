@@ -35,7 +35,7 @@ func captureOutput(send func(*wire.ToHost)) (*output, error) {
 		return nil, err
 	}
 	o := &output{send: send, pipe: w, flushed: make(chan struct{}, 1)}
-	o.log = slog.New(slog.NewTextHandler(masked{o}, &slog.HandlerOptions{ReplaceAttr: brief}))
+	o.log = slog.New(slog.NewTextHandler(o, &slog.HandlerOptions{ReplaceAttr: brief}))
 	os.Stdout, os.Stderr = w, w
 	log.SetOutput(w)
 	go o.forward(r)
@@ -50,8 +50,9 @@ func brief(groups []string, a slog.Attr) slog.Attr {
 	return a
 }
 
+// Write hides the secrets that only this process knows, such as a direct translator's password.
 func (o *output) Write(text []byte) (int, error) {
-	for chunk := range slices.Chunk(text, maxChunk) {
+	for chunk := range slices.Chunk([]byte(mask.Known(string(text))), maxChunk) {
 		o.send(&wire.ToHost{Message: &wire.ToHost_Output{Output: chunk}})
 	}
 	return len(text), nil
@@ -64,7 +65,7 @@ func (o *output) forward(pipe io.Reader) {
 		if string(line) == flushMark {
 			o.flushed <- struct{}{}
 		} else if len(bytes.TrimSpace(line)) > 0 {
-			_, _ = masked{o}.Write(line)
+			_, _ = o.Write(line)
 		}
 		if err != nil && len(line) == 0 {
 			close(o.flushed)
@@ -78,12 +79,4 @@ func (o *output) flush() {
 	if _, err := o.pipe.WriteString("\n" + flushMark); err == nil {
 		<-o.flushed
 	}
-}
-
-// masked hides the secrets that only this process knows, such as a direct translator's password.
-type masked struct{ io.Writer }
-
-func (m masked) Write(line []byte) (int, error) {
-	_, err := io.WriteString(m.Writer, mask.String(string(line)))
-	return len(line), err
 }

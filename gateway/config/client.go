@@ -12,6 +12,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/plugins/login"
 )
 
 // PasswordVariable names the environment variable that holds the password when no file does.
@@ -101,7 +102,7 @@ func (c *Client) Teamcenter() soa.Config {
 func (c *Client) Password() (string, error) {
 	fromVariable := os.Getenv(PasswordVariable)
 	if c.PasswordFile != "" {
-		password, err := ReadPassword(c.PasswordFile)
+		password, err := login.ReadPassword(c.PasswordFile)
 		if fromVariable == "" || !errors.Is(err, fs.ErrNotExist) {
 			return password, err
 		}
@@ -111,19 +112,6 @@ func (c *Client) Password() (string, error) {
 			"or set the variable %s (Dispatcher's encrypted password file cannot be read)", c.User, PasswordVariable)
 	}
 	return fromVariable, nil
-}
-
-// ReadPassword gives a file's text, less its last newline.
-func ReadPassword(path string) (string, error) {
-	data, err := readFile(path)
-	if err != nil {
-		return "", fmt.Errorf("the password file %s cannot be read: %w", path, cause(err))
-	}
-	password := strings.TrimSuffix(strings.TrimSuffix(string(decode(data)), "\n"), "\r")
-	if password == "" {
-		return "", fmt.Errorf("the password file %s is empty: put the password in it as plain text", path)
-	}
-	return password, nil
 }
 
 // ParseTeamcenterURL checks the address of a web tier or an Active Workspace gateway.

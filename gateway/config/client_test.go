@@ -110,7 +110,7 @@ func TestValuesThatStopTheClient(t *testing.T) {
 		"Tc.URL=tc:7001/tc":                     "starts with http",
 		"Tc.URL=http://me:hunter2@tc/tc":        "must not hold a login",
 	} {
-		_, err := LoadClient(newRoot(t, files{ClientFile: login + line}))
+		_, err := LoadClient(newRoot(t, files{ClientFile: account + line}))
 		require.ErrorContains(t, err, "Service.properties:3: ", line)
 		assert.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
@@ -128,12 +128,12 @@ func TestAFilterThatCannotBeReadStopsClaiming(t *testing.T) {
 		"Service.Filters=com.acme.Filter":  "cannot run here",
 		"Service.Filters=OwningUserFilter": "names no user",
 	} {
-		c, err := LoadClient(newRoot(t, files{ClientFile: login + text}))
+		c, err := LoadClient(newRoot(t, files{ClientFile: account + text}))
 		require.NoError(t, err)
 		assert.ErrorContains(t, c.Filter.Admits(acme("a"), 3, "alice"), want)
 		assert.Contains(t, joined(c.Problems), want)
 	}
-	c, err := LoadClient(newRoot(t, files{ClientFile: login + "Service.Filters=OwningUserFilter\nService.OwningUserFilter.User=alice"}))
+	c, err := LoadClient(newRoot(t, files{ClientFile: account + "Service.Filters=OwningUserFilter\nService.OwningUserFilter.User=alice"}))
 	require.NoError(t, err)
 	assert.NoError(t, c.Filter.Admits(acme("a"), 1, "Alice"))
 	assert.Error(t, c.Filter.Admits(acme("a"), 1, "bob"))
@@ -149,7 +149,7 @@ func TestABadRouteStopsOnlyItsService(t *testing.T) {
 		"Split.PDF=other":           "PROVIDER/service",
 		"Prepare=basic":             "Translator.ACME.bad.Load is not set",
 	} {
-		c, err := LoadClient(newRoot(t, files{ClientFile: login + "Translator.ACME.good.Load=basic\nTranslator.ACME.bad." + line}))
+		c, err := LoadClient(newRoot(t, files{ClientFile: account + "Translator.ACME.good.Load=basic\nTranslator.ACME.bad." + line}))
 		require.NoError(t, err)
 		assert.ErrorContains(t, c.Route(acme("bad")).Check(true), want)
 		assert.NoError(t, c.Route(acme("good")).Check(true))
@@ -186,14 +186,14 @@ func TestImports(t *testing.T) {
 	assert.Contains(t, joined(c.Problems), "Service.properties:1: the import Gone.properties is neither")
 
 	_, err = LoadClient(newRoot(t, files{
-		ClientFile: login + "import=Big", "DispatcherClient/lib/a.jar": jarOf(t, "Big.properties", strings.Repeat("#", maxFileSize+1)),
+		ClientFile: account + "import=Big", "DispatcherClient/lib/a.jar": jarOf(t, "Big.properties", strings.Repeat("#", maxFileSize+1)),
 	}))
 	assert.ErrorContains(t, err, "larger than the limit of 4 MiB")
 }
 
 func TestSlipsInPropertiesAreNamed(t *testing.T) {
 	t.Parallel()
-	c, err := LoadClient(newRoot(t, files{ClientFile: login + "Service.PolingInterval=3\nTranslator.ACME.a.Prepre=basic\nStaging.Dir=a # b"}))
+	c, err := LoadClient(newRoot(t, files{ClientFile: account + "Service.PolingInterval=3\nTranslator.ACME.a.Prepre=basic\nStaging.Dir=a # b"}))
 	require.NoError(t, err)
 	assert.Regexp(t, `(?m)^warning .*:3: .*PolingInterval.* is Service.PollingInterval$`, joined(c.Problems))
 	assert.Regexp(t, `(?m)^warning .*:4: .*Prepre.* is Translator.ACME.a.Prepare$`, joined(c.Problems))
@@ -213,7 +213,7 @@ func TestScheduler(t *testing.T) {
 
 func TestPassword(t *testing.T) {
 	t.Setenv(PasswordVariable, "from the variable")
-	root := newRoot(t, files{ClientFile: login + "Service.Tc.PasswordFile=pw"})
+	root := newRoot(t, files{ClientFile: account + "Service.Tc.PasswordFile=pw"})
 	c, err := LoadClient(root)
 	require.NoError(t, err)
 	for _, text := range []string{" pä ss ", " pä ss \n", "\ufeff pä ss \r\n", utf16Of(unicode.LittleEndian, " pä ss \r\n")} {

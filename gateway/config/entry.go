@@ -192,6 +192,8 @@ func (r entryReader) settings(path string) map[string]string {
 		switch entry := p.byKey[key]; key {
 		case "Tc.URL":
 			settings[key] = value(p, key, "", ParseTeamcenterURL)
+		case "Service.Tc.Proxy":
+			settings[key] = value(p, key, "", ParseURL)
 		case "Service.Tc.User", "Service.Tc.Group":
 			settings[key] = p.text(key)
 		case "Service.Tc.PasswordFile", "Service.Tc.CAFile":

@@ -14,7 +14,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/host"
 )
 
-const login = "Tc.URL=http://tc:7001/tc\nService.Tc.User=dcproxy\n"
+const account = "Tc.URL=http://tc:7001/tc\nService.Tc.User=dcproxy\n"
 
 type files map[string]string
 

@@ -64,7 +64,7 @@ func TestModuleReload(t *testing.T) {
 func TestClientReload(t *testing.T) {
 	t.Parallel()
 	const imported = "DispatcherClient/conf/A.properties"
-	edit := editor(t, newRoot(t, files{ClientFile: login + "import=A", imported: ""}), WatchClient)
+	edit := editor(t, newRoot(t, files{ClientFile: account + "import=A", imported: ""}), WatchClient)
 
 	c, _ := edit(files{imported: "Translator.ACME.a.Load=basic"})
 	assert.Equal(t, Basic, c.Route(acme("a")).Load.Kind)

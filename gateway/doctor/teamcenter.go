@@ -13,6 +13,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/plugins/login"
 )
 
 const (
@@ -33,26 +34,23 @@ func (e *exam) checkTeamcenter(ctx context.Context) {
 		e.visit(ctx, c.Teamcenter(), c.Where, refused, e.checkServer)
 	}
 	for _, spec := range e.module.Translators {
-		if s := spec.Settings; e.hasModule && s["Tc.URL"] != "" && s["Service.Tc.PasswordFile"] != "" {
-			e.visit(ctx, soa.Config{
-				URL: s["Tc.URL"], User: s["Service.Tc.User"], Group: s["Service.Tc.Group"], CAFile: s["Service.Tc.CAFile"],
-				Password: func() (string, error) { return config.ReadPassword(s["Service.Tc.PasswordFile"]) },
-			}, func(string) config.Place { return config.Place{File: spec.SettingsFile} }, refused, nil)
+		if own, err := login.FromSettings(spec.Settings); e.hasModule && err == nil {
+			e.visit(ctx, own.Config(), func(string) config.Place { return config.Place{File: spec.SettingsFile} }, refused, nil)
 		}
 	}
 }
 
 // visit logs in, unless the same login was tried before: each refusal counts towards locking the account.
-func (e *exam) visit(ctx context.Context, login soa.Config, where func(key string) config.Place, tried map[string]bool,
+func (e *exam) visit(ctx context.Context, as soa.Config, where func(key string) config.Place, tried map[string]bool,
 	then func(context.Context, *soa.Pool, soa.SessionInfo),
 ) {
-	password, err := login.Password()
-	key := strings.Join([]string{login.URL, login.User, login.Group, login.CAFile, password}, "\n")
+	password, err := as.Password()
+	key := strings.Join([]string{as.URL, as.User, as.Group, as.CAFile, as.Proxy, password}, "\n")
 	if err != nil || tried[key] {
 		return // the offline checks report a password that cannot be read
 	}
-	tried[key], login.Sessions = true, 1
-	pool, err := soa.NewPool(login)
+	tried[key], as.Sessions = true, 1
+	pool, err := soa.NewPool(as)
 	if err != nil {
 		e.add(where("Service.Tc.CAFile").Errorf("Service.Tc.CAFile: %v", err))
 		return
@@ -68,7 +66,7 @@ func (e *exam) visit(ctx context.Context, login soa.Config, where func(key strin
 	case err != nil:
 		e.add(where("Tc.URL").Errorf("Teamcenter does not answer at this Tc.URL: %v", cmp.Or(pool.Away(), err)))
 	default:
-		e.Passed = append(e.Passed, fmt.Sprintf("Teamcenter %s at %s lets %s log in", info.Version, login.URL, login.User))
+		e.Passed = append(e.Passed, fmt.Sprintf("Teamcenter %s at %s lets %s log in", info.Version, as.URL, as.User))
 		if then != nil {
 			rest, cancel := context.WithTimeout(ctx, 5*loginPatience)
 			defer cancel()

@@ -2,8 +2,7 @@ package doctor
 
 import (
 	"bufio"
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"io"
 	"os"
 	"runtime"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
+	"github.com/tcdispatch/tcdispatch/plugins/login"
 )
 
 func (e *exam) checkTranslators() {
@@ -75,7 +75,7 @@ func (e *exam) specFaults(at config.Place, spec *host.Spec) (faults []config.Pro
 		fail("%s", fault)
 	}
 	if spec.Checksum != "" {
-		if sum, err := checksum(spec.Plugin); err != nil {
+		if sum, err := host.Checksum(spec.Plugin); err != nil {
 			fail("its checksum cannot be taken: %v", err)
 		} else if sum != spec.Checksum {
 			fail("the checksum of %s is not the pinned one: restore the binary or, if you replaced it, set sha256=%q", spec.Plugin, sum)
@@ -85,8 +85,9 @@ func (e *exam) specFaults(at config.Place, spec *host.Spec) (faults []config.Pro
 		fail("the licence pool %s has no seats, and its tasks would wait for ever: set Licence.%[2]s in %s", spec.Licence, e.scheduler.Where("Port").File)
 	}
 	if file := spec.Settings["Service.Tc.PasswordFile"]; file != "" {
-		if _, err := config.ReadPassword(file); err != nil {
-			faults = append(faults, config.Place{File: spec.SettingsFile}.Errorf("%s: %v", spec.Service, err))
+		_, incomplete := login.FromSettings(spec.Settings)
+		if _, unread := login.ReadPassword(file); incomplete != nil || unread != nil {
+			faults = append(faults, config.Place{File: spec.SettingsFile}.Errorf("%s: %v", spec.Service, cmp.Or(unread, incomplete)))
 		}
 	}
 	return faults
@@ -131,17 +132,6 @@ func interpreterFault(program string) string {
 		return program + " needs " + words[0] + ", which is missing: install it, or correct the script's first line"
 	}
 	return ""
-}
-
-func checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // checkCoverage warns of results that basic Load would refuse.

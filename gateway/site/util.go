@@ -11,6 +11,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/plugins/login"
 )
 
 // The launchers of dispatcher_util hand over in the environment what must stay off the process list.
@@ -126,21 +127,21 @@ func (u *Util) choose(action string, force bool) error {
 
 // Login is the client's, with what the flags change. Another user is never tried with the client's password.
 func (u Util) Login(client *config.Client) (soa.Config, error) {
-	login := client.Teamcenter()
-	if u.user != "" && u.user != login.User {
+	tc := client.Teamcenter()
+	if u.user != "" && u.user != tc.User {
 		if u.password+u.passwordFile == "" {
-			return login, fmt.Errorf("-u=%s needs its password: add -pf=FILE or -p=", u.user)
+			return tc, fmt.Errorf("-u=%s needs its password: add -pf=FILE or -p=", u.user)
 		}
-		login.User, login.Group = u.user, ""
+		tc.User, tc.Group = u.user, ""
 	}
-	login.Group, login.Sessions = cmp.Or(u.group, login.Group), 1
+	tc.Group, tc.Sessions = cmp.Or(u.group, tc.Group), 1
 	if u.passwordFile != "" {
-		login.Password = func() (string, error) { return config.ReadPassword(u.passwordFile) }
+		tc.Password = func() (string, error) { return login.ReadPassword(u.passwordFile) }
 	} else if u.password != "" {
-		login.Password = func() (string, error) { return u.password, nil }
+		tc.Password = func() (string, error) { return u.password, nil }
 	}
-	_, err := login.Password()
-	return login, err
+	_, err := tc.Password()
+	return tc, err
 }
 
 // Unmatched gives an error for each task id that was asked for and is not among the requests.

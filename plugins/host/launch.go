@@ -2,16 +2,12 @@ package host
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,13 +20,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
-
-// program says which processes can stand in for each other.
-type program struct {
-	plugin, checksum string
-	// settingsFile keeps one translator's settings out of the memory of another's process.
-	settingsFile string
-}
 
 // launch starts a program and opens its stream. What a failed one printed goes to output.
 func (r *Runner) launch(ctx context.Context, prog program, output io.Writer) (*process, error) {
@@ -103,74 +92,6 @@ func (p *process) connect() error {
 		p.stream, err = service.(wire.PluginClient).Work(p.doomed)
 	}
 	return err
-}
-
-// CommandLine gives the program and arguments that start a plugin.
-func CommandLine(plugin string) []string {
-	if !Bundled(plugin) {
-		return []string{plugin}
-	}
-	self, err := os.Executable()
-	if err != nil {
-		self = os.Args[0]
-	}
-	return []string{self, "serve", plugin}
-}
-
-func (r *Runner) command(prog program) (*exec.Cmd, error) {
-	args := CommandLine(prog.plugin)
-	if !Bundled(prog.plugin) {
-		args = append(args, r.options.Args...)
-	}
-	if err := verify(args[0], prog.checksum); err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir = r.options.Root
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), withheld), r.options.Env...)
-	return cmd, nil
-}
-
-// withheld picks our own secrets out of the environment. The rest is the site's, and translators need it.
-func withheld(entry string) bool {
-	name, _, _ := strings.Cut(entry, "=")
-	return strings.HasPrefix(strings.ToUpper(name), "TCDISPATCH_") && mask.SecretKey(name) || wire.HandshakeVariable(entry)
-}
-
-func verify(path, checksum string) error {
-	if checksum == "" {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return err
-	}
-	if sum := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(sum, checksum) {
-		return fmt.Errorf("the plugin %s has the checksum %s, not the pinned %s: if it was replaced on purpose, change its sha256 attribute",
-			path, sum, checksum)
-	}
-	return nil
-}
-
-// identify gives what tells a plugin's file from its replacement. A bundled plugin has none.
-func identify(prog program) (os.FileInfo, error) {
-	if Bundled(prog.plugin) {
-		return nil, nil
-	}
-	info, err := os.Stat(prog.plugin)
-	if errors.Is(err, os.ErrNotExist) {
-		err = fmt.Errorf("the plugin %s is missing: build it, or correct its path in the settings", prog.plugin)
-	}
-	return info, err
-}
-
-func sameFile(a, b os.FileInfo) bool {
-	return a == nil || a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && os.SameFile(a, b)
 }
 
 // socketParent leaves room for a socket's path, which is limited to about 100 bytes.

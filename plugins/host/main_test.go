@@ -77,6 +77,7 @@ func sample(ctx context.Context, task *plugins.Task) error {
 	case "talk":
 		mask.Add("known-only-here")
 		task.Log.Info("structured", "pages", 3)
+		fmt.Fprintln(task.Output, "relayed known-only-here")
 		fmt.Println("printed known-only-here")
 		log.Print("logged")
 		fmt.Fprint(os.Stderr, "unended \x1b[31m")

@@ -131,7 +131,7 @@ func TestLogIsWholeMaskedAndInert(t *testing.T) {
 	var progress string
 	job.Progress = func(fraction float64, note string) { progress = fmt.Sprint(fraction, " ", note) }
 	assert.Equal(t, `login with ***\nforged line`, fail(t, newRunner(t), job))
-	assert.Regexp(t, `^\| msg=structured pages=3\n\| printed \*\*\*\n\| .* logged\n\| unended \\x1b\[31m\n$`, logOf(job))
+	assert.Regexp(t, `^\| msg=structured pages=3\n\| relayed \*\*\*\n\| printed \*\*\*\n\| .* logged\n\| unended \\x1b\[31m\n$`, logOf(job))
 	assert.Equal(t, `1 all\nof it`, progress)
 }
 

@@ -69,11 +69,17 @@ func Add(secret string) {
 // SecretKey reports whether a setting, argument or flag of this name holds a secret.
 func SecretKey(name string) bool { return secretKey.MatchString(name) }
 
-// String hides the values given to [Add], and whatever follows -p=, password=, ticket= and their like.
-func String(text string) string {
+// Known hides only the values given to [Add].
+func Known(text string) string {
 	if r := known.replacer.Load(); r != nil {
-		text = r.Replace(text)
+		return r.Replace(text)
 	}
+	return text
+}
+
+// String is [Known], and also hides whatever follows -p=, password=, ticket= and their like.
+func String(text string) string {
+	text = Known(text)
 	lower := strings.ToLower(text)
 	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 		return text
