@@ -2,10 +2,8 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -26,11 +24,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		report := doctor.Examine(cmd.Context(), a.root, doctor.Options{Offline: *offline, Bundled: slices.Sorted(maps.Keys(bundled))})
-		show := printDiagnosis
-		if *asJSON {
-			show = printDiagnosisJSON
-		}
-		if err := show(cmd.OutOrStdout(), report); err != nil || report.Errors() == 0 {
+		err := output(cmd, *asJSON, showDiagnosis(report), func(t *table) { printDiagnosis(t, report) })
+		if err != nil || report.Errors() == 0 {
 			return err
 		}
 		return fmt.Errorf("doctor found errors: %d", report.Errors())
@@ -38,71 +33,74 @@ func (a *app) doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func printDiagnosisJSON(w io.Writer, report doctor.Report) error {
-	type problem struct {
-		Severity config.Severity `json:"severity"`
-		File     string          `json:"file"`
-		Message  string          `json:"message"`
-	}
-	type translator struct {
-		Provider string      `json:"provider"`
-		Service  string      `json:"service"`
-		Kind     doctor.Kind `json:"kind"`
-	}
-	out := struct {
-		Problems    []problem    `json:"problems"`
-		Translators []translator `json:"translators"`
-	}{[]problem{}, []translator{}}
+// diagnosis is what "doctor --json" prints.
+type diagnosis struct {
+	Problems    []shownProblem    `json:"problems"`
+	Translators []shownTranslator `json:"translators"`
+}
+
+type shownProblem struct {
+	Severity config.Severity `json:"severity"`
+	File     string          `json:"file"`
+	Message  string          `json:"message"`
+}
+
+type shownTranslator struct {
+	Provider string      `json:"provider"`
+	Service  string      `json:"service"`
+	Kind     doctor.Kind `json:"kind"`
+}
+
+func showDiagnosis(report doctor.Report) diagnosis {
+	d := diagnosis{[]shownProblem{}, []shownTranslator{}}
 	for _, p := range report.Problems {
 		if p.Line > 0 {
 			p.Message = fmt.Sprintf("line %d: %s", p.Line, p.Message)
 		}
-		out.Problems = append(out.Problems, problem{p.Severity, p.File, mask.String(p.Message)})
+		d.Problems = append(d.Problems, shownProblem{p.Severity, p.File, mask.String(p.Message)})
 	}
 	for _, t := range report.Translators {
-		out.Translators = append(out.Translators, translator{t.Service.Provider, t.Service.Name, t.Kind})
+		d.Translators = append(d.Translators, shownTranslator{t.Service.Provider, t.Service.Name, t.Kind})
 	}
-	return printJSON(w, out)
+	return d
 }
 
-func printDiagnosis(out io.Writer, report doctor.Report) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	say := func(format string, args ...any) { fmt.Fprintln(w, mask.Line(fmt.Sprintf(format, args...))) }
+func printDiagnosis(t *table, report doctor.Report) {
+	const indent = "    "
 	for _, p := range report.Problems {
-		say("%s: %s", p.Severity, p.Place())
-		say("    %s", p.Message)
+		t.row(fmt.Sprintf("%s: %s", p.Severity, p.Place()))
+		t.row(indent + p.Message)
 	}
 	for _, check := range report.Passed {
-		say("ok: %s", check)
+		t.row("ok: " + check)
 	}
-	say("Errors: %d. Warnings: %d.", report.Errors(), len(report.Problems)-report.Errors())
+	t.row(fmt.Sprintf("Errors: %d. Warnings: %d.", report.Errors(), len(report.Problems)-report.Errors()))
 	if len(report.Translators) > 0 {
-		fmt.Fprintln(w, "\nTRANSLATOR\tKIND\tRUNS HERE")
+		t.section("TRANSLATOR", "KIND", "RUNS HERE")
 	}
-	for _, t := range report.Translators {
+	for _, translator := range report.Translators {
 		verdict := "yes"
-		if t.Obstacle != "" {
-			verdict = "no: " + t.Obstacle
+		if translator.Obstacle != "" {
+			verdict = "no: " + translator.Obstacle
 		}
-		say("%s\t%s\t%s", t.Service, t.Kind, verdict)
+		t.row(translator.Service, translator.Kind, verdict)
 	}
 	switch {
 	case !report.HasClient:
 	case len(report.Claimed) == 0:
-		fmt.Fprintln(w, "\nThis client would claim nothing, until a module offers a service that it can take.")
+		t.section("This client would claim nothing, until a module offers a service that it can take.")
 	default:
-		fmt.Fprintln(w, "\nThis client would claim:")
+		t.section("This client would claim:")
 		for _, service := range report.Claimed {
-			say("    %s", service)
+			t.row(indent + service.String())
 		}
 		if len(report.Left) == 0 {
-			fmt.Fprintln(w, "\nThese settings name no other service, so they leave nothing for Siemens' client.")
+			t.section("These settings name no other service, so they leave nothing for Siemens' client.")
 			break
 		}
-		fmt.Fprintln(w, "\nTo leave the rest to Siemens' client, put this in its Service.properties, keeping any other name in its Service.Filters:")
+		t.section("To leave the rest to Siemens' client, put this in its Service.properties, keeping any other name in its Service.Filters:")
 		for _, line := range doctor.FilterLines(report.Left) {
-			say("    %s", line)
+			t.row(indent + line)
 		}
 	}
-	return w.Flush()
 }

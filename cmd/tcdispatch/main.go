@@ -4,7 +4,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -83,10 +82,10 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case err == nil:
 		return 0
 	case !started || errors.As(err, new(usageError)):
-		fmt.Fprintf(stderr, "tcdispatch: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "tcdispatch: %s\nSee '%s --help'.\n", harmless(err), cmd.CommandPath())
 		return 2
 	default:
-		fmt.Fprintf(stderr, "tcdispatch: %v\n", err)
+		fmt.Fprintf(stderr, "tcdispatch: %s\n", harmless(err))
 		return 1
 	}
 }
@@ -105,16 +104,4 @@ func noteStart(cmd *cobra.Command, started *bool) {
 	for _, sub := range cmd.Commands() {
 		noteStart(sub, started)
 	}
-}
-
-// jsonFlag adds --json to a command that prints data.
-func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print JSON")
-}
-
-func printJSON[T any](w io.Writer, value T) error {
-	enc := json.NewEncoder(w)
-	enc.SetIndent("", "  ")
-	enc.SetEscapeHTML(false)
-	return enc.Encode(value)
 }

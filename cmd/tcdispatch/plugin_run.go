@@ -52,13 +52,9 @@ Prepare and Load do not run.`,
 		if err != nil {
 			return usageError{err}
 		}
-		options := map[string]string{}
-		for _, pair := range *pairs {
-			key, value, ok := strings.Cut(pair, "=")
-			if !ok || key == "" {
-				return usageError{fmt.Errorf("--arg %q is not of the form KEY=VALUE", pair)}
-			}
-			options[key] = value
+		options, err := parsePairs(*pairs)
+		if err != nil {
+			return usageError{err}
 		}
 		module, err := config.LoadModule(a.root)
 		if err != nil {

@@ -23,9 +23,8 @@ func (a *app) requestActionCommand(action request.Action, short string) *cobra.C
 		if force {
 			action = request.ForceResubmit
 		}
-		// A filter means those that the action applies to; a task id means that very one.
 		if cmd.Flags().NArg() == 0 || *dryRun {
-			requests = slices.DeleteFunc(requests, func(r request.Request) bool { return action.Refusal(r.State) != nil })
+			requests = applicable(action, requests)
 		}
 		if *dryRun {
 			return printRequests(cmd, *asJSON, requests)
@@ -33,22 +32,33 @@ func (a *app) requestActionCommand(action request.Action, short string) *cobra.C
 		if len(requests) == 0 {
 			fmt.Fprintf(cmd.ErrOrStderr(), "no request that matches can take a %s\n", action)
 		}
-		results := session.DoAll(cmd.Context(), action, requests)
-		var failures []error
-		err := output(cmd, *asJSON, results, func(t *table) {
-			for _, result := range results {
-				if result.Removed {
-					t.row(result.TaskID, "removed")
-				} else if result.Error == "" {
-					t.row(result.TaskID, result.State)
-				}
+		return printDone(cmd, *asJSON, action, session.DoAll(cmd.Context(), action, requests), func(done request.Done) string {
+			if done.Removed {
+				return "removed"
 			}
+			return string(done.State)
 		})
-		for _, result := range results {
-			if result.Error != "" {
-				failures = append(failures, fmt.Errorf("cannot %s %s: %s", action, result.TaskID, result.Error))
+	})
+}
+
+// applicable is what a filter means: those that the action applies to. A task id means that very one.
+func applicable(action request.Action, requests []request.Request) []request.Request {
+	return slices.DeleteFunc(requests, func(r request.Request) bool { return action.Refusal(r.State) != nil })
+}
+
+// printDone lists the requests that an action changed, each with its word, and fails for the others.
+func printDone(cmd *cobra.Command, asJSON bool, action request.Action, results []request.Done, word func(request.Done) string) error {
+	var failures []error
+	for _, done := range results {
+		if done.Error != "" {
+			failures = append(failures, fmt.Errorf("cannot %s %s: %s", action, done.TaskID, done.Error))
+		}
+	}
+	return errors.Join(append(failures, output(cmd, asJSON, results, func(t *table) {
+		for _, done := range results {
+			if done.Error == "" {
+				t.row(done.TaskID, word(done))
 			}
 		}
-		return errors.Join(append(failures, err)...)
-	})
+	}))...)
 }

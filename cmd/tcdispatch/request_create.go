@@ -103,16 +103,12 @@ func (o *order) check(service string) (err error) {
 	if o.every < 0 || o.every%time.Second != 0 {
 		return errors.New("--every must be a whole number of seconds")
 	}
-	o.Type, o.Interval, o.Args = "OnDemand", int(o.every/time.Second), map[string]string{}
-	for i, pair := range slices.Concat(o.args, o.dataFiles) {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return fmt.Errorf("%q is not of the form KEY=VALUE", pair)
-		} else if request.IsOwnKey(key) {
-			return fmt.Errorf("the key %q is the gateway's own", key)
-		} else if i < len(o.args) {
-			o.Args[key] = value
-		}
+	o.Type, o.Interval = "OnDemand", int(o.every/time.Second)
+	if o.Args, err = parsePairs(o.args); err != nil {
+		return err
+	}
+	if _, err = parsePairs(o.dataFiles); err != nil {
+		return err
 	}
 	o.Service, err = request.ParseService(service)
 	return err
@@ -149,4 +145,19 @@ func (o *order) resolve(ctx context.Context, user requester.Requester, sourceTyp
 	dataset, err := user.NewDataset(ctx, o.file, sourceTypes)
 	o.Primary = append(o.Primary, dataset)
 	return err
+}
+
+// parsePairs reads a request's arguments or data files, as flags give them.
+func parsePairs(pairs []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("%q is not of the form KEY=VALUE", pair)
+		} else if request.IsOwnKey(key) {
+			return nil, fmt.Errorf("the key %q is the gateway's own", key)
+		}
+		values[key] = value
+	}
+	return values, nil
 }

@@ -1,19 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
-	"github.com/tcdispatch/tcdispatch/gateway/history"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -67,51 +61,13 @@ func runUtil(cmd *cobra.Command, util site.Util, store request.Store) error {
 	if util.Action == "" {
 		return errors.Join(append(failures, printRequests(cmd, util.JSON, requests))...)
 	}
-	if util.Query.TaskIDs == nil { // a filter means those that the action applies to
-		requests = slices.DeleteFunc(requests, func(r request.Request) bool { return util.Action.Refusal(r.State) != nil })
+	if util.Query.TaskIDs == nil {
+		requests = applicable(util.Action, requests)
+	}
+	verb := "resubmitted"
+	if util.Action == request.Remove {
+		verb = "deleted"
 	}
 	results := store.DoAll(cmd.Context(), util.Action, requests)
-	for _, result := range results {
-		if result.Error != "" {
-			failures = append(failures, fmt.Errorf("cannot %s %s: %s", util.Action, result.TaskID, result.Error))
-		}
-	}
-	return errors.Join(append(failures, output(cmd, util.JSON, results, func(t *table) {
-		for _, result := range results {
-			if result.Error == "" {
-				t.row(result.TaskID, map[bool]string{true: "deleted", false: "resubmitted"}[util.Action == request.Remove])
-			}
-		}
-	}))...)
-}
-
-func (a *app) historyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "history",
-		Short: "Print the history log: a line for every state change",
-		Args:  cobra.NoArgs,
-	}
-	age := cmd.Flags().Duration("since", 24*time.Hour, "how far back to go")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON, one object a line")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := config.LoadClient(a.root)
-		if err != nil {
-			return err
-		}
-		out := bufio.NewWriter(cmd.OutOrStdout())
-		objects := json.NewEncoder(out)
-		var failures error
-		for entry, err := range history.Read(client.LogDir, time.Now().Add(-*age)) {
-			switch {
-			case err != nil:
-				failures = errors.Join(failures, err)
-			case *asJSON:
-				_ = objects.Encode(entry) // Flush gives the error
-			default:
-				fmt.Fprintln(out, entry)
-			}
-		}
-		return errors.Join(failures, out.Flush())
-	}
-	return cmd
+	return errors.Join(append(failures, printDone(cmd, util.JSON, util.Action, results, func(request.Done) string { return verb }))...)
 }
