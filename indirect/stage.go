@@ -64,6 +64,10 @@ func Stage(ctx context.Context, step *plugins.Step, sources []datasets.Source) (
 			Options: maps.Clone(base.Options),
 			Values:  map[string]string{sourceValue: sourceKey(s)},
 		})
+		if len(s.Files) > 1 && step.Log != nil {
+			step.Log.Info("the source has several files: the first is the input, and a translator that reads only its input leaves the rest out",
+				"source", s.Name, "input", s.Files[0].Name, "files", len(s.Files))
+		}
 	}
 	if len(sources) == 0 {
 		plan.Runs = []plugins.Run{base}
