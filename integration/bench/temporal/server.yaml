@@ -4,12 +4,12 @@ log: {stdout: true, level: error}
 persistence:
   defaultStore: default
   visibilityStore: visibility
-  numHistoryShards: 16
+  numHistoryShards: 1 # on two cores, 4 and 16 cost more CPU for each request
   datastores:
     default:
-      sql: {pluginName: postgres12, databaseName: temporal, connectAddr: "${database}", connectProtocol: tcp, user: bench, password: "${password}", maxConns: 20, maxIdleConns: 20}
+      sql: {pluginName: postgres12_pgx, databaseName: temporal, connectAddr: "${database}", connectProtocol: tcp, user: bench, password: "${password}", maxConns: 20, maxIdleConns: 20}
     visibility:
-      sql: {pluginName: postgres12, databaseName: visibility, connectAddr: "${database}", connectProtocol: tcp, user: bench, password: "${password}", maxConns: 4, maxIdleConns: 4}
+      sql: {pluginName: postgres12_pgx, databaseName: visibility, connectAddr: "${database}", connectProtocol: tcp, user: bench, password: "${password}", maxConns: 4, maxIdleConns: 4}
 
 global:
   membership: {maxJoinDuration: 30s, broadcastAddress: 127.0.0.1}
