@@ -81,8 +81,8 @@ func (s *Server) UpdateRequest(uid, from, to string, args map[string]string) (up
 	return updated
 }
 
-// Changed returns a channel that is closed at the next change to any object. Call it before testing a condition.
-func (s *Server) Changed() <-chan struct{} {
+// nextChange returns a channel that is closed at the next change to any object. Call it before testing a condition.
+func (s *Server) nextChange() <-chan struct{} {
 	return get(s, func(db *store) (chan struct{}, error) {
 		if db.changed == nil {
 			db.changed = make(chan struct{})
@@ -94,7 +94,7 @@ func (s *Server) Changed() <-chan struct{} {
 // Await waits until the request with that uid or task id is in one of the states.
 func (s *Server) Await(ctx context.Context, id string, states ...string) (Request, error) {
 	for {
-		changed := s.Changed()
+		changed := s.nextChange()
 		r := s.Request(id)
 		if slices.Contains(states, r.State) {
 			return r, nil

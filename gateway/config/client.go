@@ -69,7 +69,7 @@ func loadClient(root string, previous *Client) (*Client, error) {
 		Group:        p.text("Service.Tc.Group"),
 		PasswordFile: p.path("Service.Tc.PasswordFile", ""),
 		CAFile:       p.path("Service.Tc.CAFile", ""),
-		Proxy:        value(p, "Service.Tc.Proxy", "", ParseURL),
+		Proxy:        value(p, "Service.Tc.Proxy", "", parseURL),
 		Sessions:     value(p, "Service.Tc.Sessions", 4, between(1, 256)),
 
 		PollingInterval:   value(p, "Service.PollingInterval", time.Second, positive(countOf(time.Second))),
@@ -81,7 +81,7 @@ func loadClient(root string, previous *Client) (*Client, error) {
 		Filter:            readFilter(p),
 
 		ConsoleListen: value(p, "Console.Listen", "127.0.0.1:8080", ParseListen),
-		WebhookURL:    value(p, "Service.Webhook.URL", "", ParseURL),
+		WebhookURL:    value(p, "Service.Webhook.URL", "", parseURL),
 		StallAfter:    value(p, "Service.Webhook.StallAfter", 5*time.Minute, parseDuration),
 	}
 	for _, needed := range [][2]string{{"Tc.URL", "http://host:7001/tc"}, {"Service.Tc.User", "dcproxy"}} {
@@ -119,7 +119,7 @@ func ParseTeamcenterURL(text string) (string, error) {
 	if u, err := url.Parse(text); err == nil && u.User != nil {
 		return "", errors.New("the address must not hold a login, which would reach the logs: use Service.Tc.User and Service.Tc.PasswordFile")
 	}
-	return ParseURL(strings.TrimRight(text, "/"))
+	return parseURL(strings.TrimRight(text, "/"))
 }
 
 func readCleanup(p *properties, prefix string) Cleanup {

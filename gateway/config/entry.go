@@ -193,7 +193,7 @@ func (r entryReader) settings(path string) map[string]string {
 		case "Tc.URL":
 			settings[key] = value(p, key, "", ParseTeamcenterURL)
 		case "Service.Tc.Proxy":
-			settings[key] = value(p, key, "", ParseURL)
+			settings[key] = value(p, key, "", parseURL)
 		case "Service.Tc.User", "Service.Tc.Group":
 			settings[key] = p.text(key)
 		case "Service.Tc.PasswordFile", "Service.Tc.CAFile":

@@ -214,8 +214,8 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// ParseURL checks a web address. Its error leaves the text out, which may hold a secret.
-func ParseURL(text string) (string, error) {
+// parseURL checks a web address. Its error leaves the text out, which may hold a secret.
+func parseURL(text string) (string, error) {
 	u, err := url.Parse(text)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
 		return "", errors.New("the value must be a web address that starts with http:// or https://")

@@ -51,16 +51,20 @@ func TestMain(m *testing.M) {
 		role()
 		return
 	}
+	if plugins.Hosted() { // named by its path, and so given no argument
+		roles["sample"]()
+		return
+	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	_ = os.Setenv("TCDISPATCH_TC_PASSWORD", "canary-from-the-environment")
 	_ = os.Setenv("SITE_LICENSE_TOKEN", "28000@licences")
 	os.Exit(m.Run())
 }
 
-// closing leaves a file when it is closed.
+// closing removes a file from the root when it is closed.
 type closing struct{ plugins.TranslateFunc }
 
-func (closing) Close() error { return os.WriteFile(os.Getenv("FAREWELL"), nil, 0o600) }
+func (closing) Close() error { return os.Remove("unclosed") }
 
 // sample does what its option "do" says.
 func sample(ctx context.Context, task *plugins.Task) error {

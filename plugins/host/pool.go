@@ -16,10 +16,6 @@ import (
 type Options struct {
 	// Root is their working folder. Empty means this process's.
 	Root string
-	// Args go to a plugin that is given by path. A bundled one is this program, with "serve NAME".
-	Args []string
-	// Env adds to the environment, which is inherited less our own secrets.
-	Env []string
 }
 
 // limits are fixed, but for tests.

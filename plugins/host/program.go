@@ -36,15 +36,12 @@ func CommandLine(plugin string) []string {
 
 func (r *Runner) command(prog program) (*exec.Cmd, error) {
 	args := CommandLine(prog.plugin)
-	if !Bundled(prog.plugin) {
-		args = append(args, r.options.Args...)
-	}
 	if err := verify(args[0], prog.checksum); err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = r.options.Root
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), withheld), r.options.Env...)
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), withheld)
 	return cmd, nil
 }
 

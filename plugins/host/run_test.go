@@ -46,11 +46,12 @@ func TestProcessServesOneTaskAtATime(t *testing.T) {
 
 func TestIdleProcessCleansUpAndEnds(t *testing.T) {
 	t.Parallel()
-	farewell := filepath.Join(t.TempDir(), "farewell")
-	r := newRunner(t, Options{Env: []string{"FAREWELL=" + farewell}})
+	unclosed := filepath.Join(t.TempDir(), "unclosed")
+	require.NoError(t, os.WriteFile(unclosed, nil, 0o600))
+	r := newRunner(t, Options{Root: filepath.Dir(unclosed)})
 	r.limits.idle = time.Millisecond
 	first := succeed(t, r, newJob(t, "sample"))
-	eventually(t, "the translator is closed", func() bool { _, err := os.Stat(farewell); return err == nil })
+	eventually(t, "the translator is closed", func() bool { _, err := os.Stat(unclosed); return os.IsNotExist(err) })
 	assert.NotEqual(t, first, succeed(t, r, newJob(t, "sample")))
 }
 
@@ -157,7 +158,7 @@ func TestReplacedAndPinnedPlugin(t *testing.T) {
 		_ = os.Rename(path, path+".old") // Windows cannot overwrite a running program
 		require.NoError(t, os.Rename(path+".new", path))
 	}
-	r := newRunner(t, Options{Args: []string{"sample"}})
+	r := newRunner(t)
 	pinned := func() Job {
 		job := newJob(t, path)
 		job.Spec.Checksum = fmt.Sprintf("%X", sha256.Sum256(self))
