@@ -94,7 +94,7 @@ func (e *exam) checkScheduler(ctx context.Context) {
 		e.addAs(e.Offline, []config.Problem{e.scheduler.Where("Port").Errorf(
 			"the port %s is in use, and not by this root's scheduler; Siemens' Dispatcher may still be running: stop it, or set another Port", taken[0])})
 	case err != nil:
-		e.add(at.Errorf("%v: start it, or correct Scheduler.URL", err))
+		e.add(at.Errorf("%v; check Scheduler.URL, and that the scheduler runs", err))
 	case e.Offline:
 	case e.roster == nil:
 		e.Passed = append(e.Passed, "the scheduler's ports are free; it is not running, and starts with: tcdispatch run")

@@ -46,11 +46,13 @@ type Conn struct {
 	roster      roster
 }
 
-// Connect returns at once, and keeps trying to reach one of addrs (host:port) until Close.
+// Connect returns after one try, and keeps trying to reach one of addrs (host:port) until Close.
 // inbox is the credential's private reply prefix, name its name, and services its limit.
 func Connect(addrs []string, config *tls.Config, inbox, name string, services ...request.Service) (*Conn, error) {
 	c := &Conn{name: name, instance: NewID(), addrs: addrs, services: services, reconnected: make(chan struct{}, 1)}
+	tried := make(chan struct{}, 1)
 	connected := func(*nats.Conn) {
+		notify(tried)
 		c.connectedAt.Store(new(time.Now()))
 		c.lastError.Store(nil)
 		c.consumers.Clear() // the store may be a new one
@@ -62,6 +64,7 @@ func Connect(addrs []string, config *tls.Config, inbox, name string, services ..
 		}
 		if err != nil {
 			c.lastError.Store(&err)
+			notify(tried)
 		}
 	}
 	var err error
@@ -79,6 +82,11 @@ func Connect(addrs []string, config *tls.Config, inbox, name string, services ..
 		nats.ErrorHandler(func(nc *nats.Conn, _ *nats.Subscription, err error) { failed(nc, err) }))
 	if err != nil {
 		return nil, fmt.Errorf("connect to the scheduler: %w", err)
+	}
+	// Why the first try failed comes by a callback, and a command asks Away at once.
+	select {
+	case <-tried:
+	case <-time.After(callTimeout):
 	}
 	if c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(callTimeout)); err != nil {
 		c.nc.Close()

@@ -284,6 +284,15 @@ func TestAReplyIsNoTask(t *testing.T) {
 	assert.NotContains(t, taken, "echo")
 }
 
+func TestAStrangerIsToldAtOnceToJoin(t *testing.T) {
+	t.Parallel()
+	founder, stranger := newNode(t), newRoot(t, "")
+	start(t, founder)
+	eventually(t, connect(t, identity(t, founder.Root, queue.Client), founder.SchedulerAddrs...).Away)
+	conn := connect(t, identity(t, stranger.Root, queue.Module), founder.SchedulerAddrs...)
+	require.ErrorContains(t, conn.Away(), "tcdispatch invite")
+}
+
 func TestARevocationHoldsOnEveryNode(t *testing.T) {
 	t.Parallel()
 	ports := []int{freePort(t), freePort(t), freePort(t)}
