@@ -34,7 +34,7 @@ func (a *app) requestCreateCommand() *cobra.Command {
 		Example: "  tcdispatch request create SIEMENS/tozipfile --file notes.txt --wait --out results",
 		Args:    cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return o.check(args[0]) }),
 	}
-	flags, times := cmd.Flags(), []string{time.RFC3339}
+	flags := cmd.Flags()
 	flags.StringArrayVar(&o.objects, "object", nil, "a primary object's `uid`; may be repeated")
 	flags.StringArrayVar(&o.items, "item", nil, "an item revision as a primary object, `ID/REV`; may be repeated")
 	flags.StringVar(&o.file, "file", "", "a local `file`, which is uploaded to a new item")
@@ -43,9 +43,9 @@ func (a *app) requestCreateCommand() *cobra.Command {
 	flags.StringArrayVar(&o.args, "arg", nil, "an argument, `KEY=VALUE`; may be repeated")
 	flags.StringArrayVar(&o.dataFiles, "data-file", nil, "a data file, `KEY=FILE`; may be repeated")
 	flags.IntVar(&o.Priority, "priority", 2, "from 0 to 3, the highest")
-	flags.TimeVar(&o.Start, "start", time.Time{}, times, "not before this `time`, such as 2027-01-05T22:00:00+01:00")
+	flags.Func("start", "not before this local `time`, such as '2027-01-05 22:00'; or RFC 3339", setTime(&o.Start))
 	flags.DurationVar(&o.every, "every", 0, "repeat at this `interval`, such as 24h")
-	flags.TimeVar(&o.End, "until", time.Time{}, times, "do not repeat after this `time`")
+	flags.Func("until", "do not repeat after this `time`", setTime(&o.End))
 	flags.BoolVar(&o.wait, "wait", false, "wait for the end, and exit 0 on success")
 	flags.StringVar(&o.out, "out", "", "wait, and download the results into this `folder`")
 	limit, asJSON := timeoutFlag(cmd), jsonFlag(cmd)
@@ -78,7 +78,7 @@ func (a *app) requestCreateCommand() *cobra.Command {
 			fmt.Fprintln(cmd.OutOrStdout(), r.TaskID)
 		}
 		if o.wait || o.out != "" {
-			_, err = a.waitFor(cmd, user, []request.Request{r}, *limit, func(now request.Request) {
+			_, err = a.waitFor(cmd, session, []request.Request{r}, *limit, func(now request.Request) {
 				if now.UID == r.UID {
 					created.shownRequest = showRequests([]request.Request{now})[0]
 				}
@@ -94,6 +94,17 @@ func (a *app) requestCreateCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+func setTime(to *time.Time) func(string) error {
+	return func(text string) (err error) {
+		for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly} {
+			if *to, err = time.ParseInLocation(layout, text, time.Local); err == nil {
+				return nil
+			}
+		}
+		return errors.New("write a time as '2027-01-05 22:00', or as 2027-01-05T22:00:00+01:00")
+	}
 }
 
 func (o *order) check(service string) (err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func (a *app) requestWaitCommand() *cobra.Command {
 	}
 	limit, asJSON := timeoutFlag(cmd), jsonFlag(cmd)
 	return a.withRequests(cmd, selection{}, func(session *gateway.Session, requests []request.Request) error {
-		ended, err := a.waitFor(cmd, requester.Requester{Store: session.Store}, requests, *limit, func(request.Request) {})
+		ended, err := a.waitFor(cmd, session, requests, *limit, func(request.Request) {})
 		if ended == nil && err != nil {
 			return err
 		}
@@ -33,7 +34,7 @@ func (a *app) requestWaitCommand() *cobra.Command {
 }
 
 // waitFor shows each state as it comes, and gives the requests that did the work. The error says why it is not done.
-func (a *app) waitFor(cmd *cobra.Command, user requester.Requester, requests []request.Request,
+func (a *app) waitFor(cmd *cobra.Command, session *gateway.Session, requests []request.Request,
 	limit time.Duration, seen func(request.Request)) ([]request.Request, error) {
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
@@ -43,10 +44,13 @@ func (a *app) waitFor(cmd *cobra.Command, user requester.Requester, requests []r
 	}
 	show := newProgress(cmd.ErrOrStderr())
 	defer show.clear()
+	var latest atomic.Pointer[request.Request]
 	if len(requests) == 1 {
 		go a.followTask(ctx, requests[0].UID, show)
+		go explainStalls(ctx, session, &latest, show)
 	}
-	ended, err := user.Wait(ctx, requests, func(r request.Request) {
+	ended, err := requester.Requester{Store: session.Store}.Wait(ctx, requests, func(r request.Request) {
+		latest.Store(&r)
 		show.state(r)
 		seen(r)
 	})
@@ -54,6 +58,21 @@ func (a *app) waitFor(cmd *cobra.Command, user requester.Requester, requests []r
 		return nil, err
 	}
 	return ended, requester.Failure(ended)
+}
+
+// explainStalls says, once for each state, why a request stands still. Else a mistyped service would wait in silence.
+func explainStalls(ctx context.Context, session *gateway.Session, latest *atomic.Pointer[request.Request], show *progress) {
+	var before, told *request.Request
+	for ; ctx.Err() == nil; time.Sleep(2 * time.Second) {
+		r := latest.Load()
+		if r != nil && r == before && r != told && r.State != request.Translating {
+			if e := session.Explain(ctx, []request.Request{*r})[0]; ctx.Err() == nil && r == latest.Load() {
+				show.line("%s waits: %s %s", r.TaskID, e.Reason, e.Remedy)
+			}
+			told = r
+		}
+		before = r
+	}
 }
 
 // followTask shows the translator's own progress, if the scheduler can be asked for it.

@@ -61,6 +61,22 @@ func TestExitStatusTellsWrongUsageFromFailure(t *testing.T) {
 	require.Empty(t, f.TC.Requests())
 }
 
+func TestWaitSaysWhyARequestStandsStill(t *testing.T) {
+	f := setUp(t)
+	said, err := os.Create(f.root.Path("said"))
+	require.NoError(t, err)
+	defer said.Close()
+	wait := f.root.Command(t.Context(), "request", "create", "TEST/upper", "--start", "2999-01-05 22:00", "--wait")
+	wait.Stderr = said
+	require.NoError(t, wait.Start())
+	f.Await("the reason", func() bool {
+		text, _ := os.ReadFile(said.Name())
+		return strings.Contains(string(text), " waits: ")
+	})
+	f.root.Must("request", "cancel", "--state", "INITIAL")
+	require.Error(t, wait.Wait())
+}
+
 func TestOutDoesNotOverwriteTheInput(t *testing.T) {
 	f := setUp(t, "Translator.TEST.same.Result.txt=Text,Text,IMAN_Rendering")
 	f.script("same", `tr a-z A-Z <"$1" >"$2/a.txt"`)
