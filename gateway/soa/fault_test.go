@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -91,4 +92,24 @@ func TestErrorSurvivesJSON(t *testing.T) {
 	require.NoError(t, json.Unmarshal(text, &back))
 	assert.EqualError(t, back, "load: busy")
 	assert.True(t, Transient(back) && HasCode(back, 7))
+}
+
+func TestRetrySendsOnlyTheNewestCookie(t *testing.T) {
+	t.Parallel()
+	var cookies []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		cookies = append(cookies, r.Header.Get("Cookie"))
+		http.SetCookie(w, &http.Cookie{Name: "node", Value: strconv.Itoa(len(cookies)), Path: "/"})
+		if len(cookies) == 2 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_, _ = w.Write([]byte(`{".QName":"http://teamcenter.com/Schemas/Soa/2006-03/Base.ServiceData"}`))
+	}))
+	defer server.Close()
+	pool, err := NewPool(Config{URL: server.URL + "/tc", User: "dcproxy", Password: func() (string, error) { return "x", nil }})
+	require.NoError(t, err)
+	defer pool.Close()
+	_, err = New(pool).Data.Load(t.Context(), NoProperties, "U1")
+	require.NoError(t, err)
+	require.Equal(t, []string{"", "node=1", "node=2"}, cookies)
 }

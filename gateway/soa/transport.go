@@ -41,6 +41,7 @@ func newSession(p *Pool, number int) *session {
 		HTTPClient:   s.web,
 		RetryMax:     2,
 		CheckRetry:   s.checkRetry,
+		PrepareRetry: s.prepareRetry,
 		Backoff:      func(_, _ time.Duration, attempt int, _ *http.Response) time.Duration { return pause(attempt) },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
@@ -122,6 +123,15 @@ func (s *session) checkRetry(ctx context.Context, response *http.Response, err e
 		return false, nil
 	}
 	return x.fault.retry && (x.op.read || x.fault.notRun) && ctx.Err() == nil, nil
+}
+
+// prepareRetry drops the cookies that the jar wrote into the request itself: the failed attempt may have set newer ones.
+func (s *session) prepareRetry(request *http.Request) error {
+	request.Header.Del("Cookie")
+	if token := s.token(); token != "" {
+		request.Header.Set(tokenHeader, token)
+	}
+	return nil
 }
 
 // envelope asks for stateless calls with objects unloaded, or a tcserver would answer from its own cache (inferred).
