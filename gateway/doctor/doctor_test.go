@@ -230,3 +230,12 @@ func TestRootsWithoutAClient(t *testing.T) {
 	missing := root{t, filepath.Join(empty.dir, "missing")}
 	missing.expect(missing.examine(true), `error .*holds no settings`)
 }
+
+func TestADirectTranslatorsLoginMustBeWhole(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, "http://127.0.0.1:1/tc")
+	r.add("own.properties", "Tc.URL=http://127.0.0.1:1/tc", "Service.Tc.PasswordFile=password")
+	r.add(config.DropInDir+"/own.xml", `<Translators><Own provider="ACME" service="own" isactive="true" OutputNeeded="false" plugin="pdfsplit" settings="own.properties"/></Translators>`)
+	report := Examine(t.Context(), r.dir, Options{Offline: true, Bundled: bundled})
+	assert.Contains(t, fmt.Sprint(report.Problems), "set Service.Tc.User")
+}
