@@ -90,6 +90,7 @@ func (n *node) supervise(ctx context.Context, started chan<- struct{}) error {
 		err := n.serve(ctx, s, ready)
 		switch {
 		case err == nil:
+			s.seal()
 			return nil
 		case errors.Is(err, errDamaged) && (ran || !s.fresh):
 			if err := s.setAside(err); err != nil {

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,6 +42,11 @@ func (s *store) open() error {
 			return err
 		}
 	}
+	if sealed, err := os.ReadFile(s.sealFile()); err == nil {
+		if _ = os.Remove(s.sealFile()); string(sealed) != s.consumerSum() {
+			return fmt.Errorf("%w: it has changed since the scheduler stopped", errDamaged)
+		}
+	}
 	info, err := os.Stat(s.dir)
 	if s.fresh = errors.Is(err, fs.ErrNotExist); err == nil && !info.IsDir() {
 		return fmt.Errorf("%w: it is not a folder", errDamaged)
@@ -54,6 +61,23 @@ func (s *store) open() error {
 		_ = os.Remove(filepath.Join(s.dir, index))
 	}
 	return os.WriteFile(s.opening(), nil, 0o600)
+}
+
+// sealFile holds, while the server is stopped, a checksum of the only files that JetStream keeps none of.
+func (s *store) sealFile() string { return filepath.Join(s.dir, "seal") }
+
+func (s *store) seal() {
+	_ = os.WriteFile(s.sealFile(), []byte(s.consumerSum()), 0o600) // else the next start is as after a crash
+}
+
+func (s *store) consumerSum() string {
+	sum := sha256.New()
+	names, _ := fs.Glob(os.DirFS(s.dir), "jetstream/*/streams/*/obs/*/o.dat")
+	for _, name := range names {
+		data, _ := os.ReadFile(filepath.Join(s.dir, name))
+		sum.Write(data)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 func (s *store) opened() {
