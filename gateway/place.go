@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -70,16 +69,16 @@ func takePlace(root string, kind queue.Part, name string, identity *trust.Identi
 		}
 		p.base = filepath.Join(root, runFolder, p.label())
 		p.lock = flock.New(p.base + lockFile)
-		// A ping holds a free lock for a moment.
-		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
-		taken, err := p.lock.TryLockContext(ctx, 2*time.Millisecond)
-		timedOut := ctx.Err() != nil
-		cancel()
+		taken, err := p.lock.TryLock()
+		for try := 0; !taken && err == nil && try < 20; try++ {
+			time.Sleep(2 * time.Millisecond) // a ping holds a free lock for a moment
+			taken, err = p.lock.TryLock()
+		}
 		switch {
 		case taken:
 			p.forget()
 			return p, nil
-		case !timedOut:
+		case err != nil:
 			return nil, fmt.Errorf("lock %s: %w", p.lock.Path(), err)
 		case kind == queue.Scheduler:
 			return nil, fmt.Errorf("a scheduler already runs in this root: name the other parts, as in `tcdispatch run %s`", queue.Module)

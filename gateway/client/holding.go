@@ -50,7 +50,6 @@ type life struct {
 	mu     sync.Mutex
 	v      view
 	report queue.Report
-	heard  time.Time
 }
 
 // view is what other goroutines may know of a life.
