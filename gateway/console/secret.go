@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
 const (
@@ -104,14 +105,5 @@ func readOrCreate(path string, content func() ([]byte, error)) ([]byte, error) {
 	if text, err = content(); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".console-*")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(text)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, err
-	}
-	return text, os.Rename(file.Name(), path)
+	return text, trust.WriteSecret(path, text)
 }

@@ -5,13 +5,15 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
 )
 
-// foreignTasks gives the task folders in a staging folder that lack the marker which package staging puts in each of ours.
+// foreignTasks gives the task folders in a staging folder that are not ours.
 func foreignTasks(stagingDir string) (names []string) {
 	dir := filepath.Join(stagingDir, "DC")
 	ours := func(name string) bool {
-		return exists(filepath.Join(dir, name, ".tcdispatch")) || !exists(filepath.Join(dir, name))
+		return exists(filepath.Join(dir, name, staging.MarkerName)) || !exists(filepath.Join(dir, name))
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

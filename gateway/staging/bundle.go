@@ -88,7 +88,7 @@ func list(ctx context.Context, dir string) ([]File, error) {
 		name, _ := filepath.Rel(dir, path)
 		file := File{Path: filepath.ToSlash(name), Folder: entry.IsDir()}
 		switch {
-		case name == markerName:
+		case name == MarkerName:
 			return nil
 		case !utf8.ValidString(name):
 			return fmt.Errorf("the file name %q is not UTF-8", name)
@@ -140,7 +140,7 @@ func (f File) check(size int64, crc uint32) error {
 // local gives the file's path for this system. A Bundle comes from another machine, and is not trusted.
 func (f File) local() (string, error) {
 	name, err := filepath.Localize(f.Path)
-	if err != nil || name == "." || name == markerName {
+	if err != nil || name == "." || name == MarkerName {
 		return "", fmt.Errorf("%q cannot be the name of a task's file on this system", f.Path)
 	}
 	return name, nil

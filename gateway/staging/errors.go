@@ -23,7 +23,7 @@ func Full(err error) bool {
 // Room gives an error that is Full if the staging disk has next to no space left.
 // It explains the failure of a program or a plugin, whose own errors are only text.
 func (a *Area) Room() error {
-	probe, err := os.CreateTemp(a.dir, markerName+"-probe")
+	probe, err := os.CreateTemp(a.dir, MarkerName+"-probe")
 	if err == nil {
 		defer os.Remove(probe.Name())
 		_, err = probe.Write(make([]byte, 256<<10))

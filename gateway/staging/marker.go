@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	markerName   = ".tcdispatch"
+	// MarkerName is the file that shows a task folder to be ours.
+	MarkerName   = ".tcdispatch"
 	markerFormat = 1
 )
 
@@ -26,7 +27,7 @@ type marker struct {
 
 // marker reads the marker of dir, if this installation made it.
 func (a *Area) marker(dir string) (m marker, ours bool) {
-	file, err := os.OpenFile(filepath.Join(dir, markerName), readFlags, 0)
+	file, err := os.OpenFile(filepath.Join(dir, MarkerName), readFlags, 0)
 	if err != nil {
 		return m, false
 	}
@@ -47,7 +48,7 @@ func (a *Area) mark(dir, claim, secret string) error {
 		return err
 	}
 	data, _ := json.Marshal(marker{markerFormat, a.installation, claim, secret})
-	if err := os.WriteFile(filepath.Join(dir, markerName), data, 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, MarkerName), data, 0o666); err != nil {
 		_ = os.RemoveAll(dir)
 		return err
 	}
@@ -58,13 +59,14 @@ func (a *Area) mark(dir, claim, secret string) error {
 func remove(dir string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if entry.Name() != markerName {
+		if entry.Name() != MarkerName {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
 	if err != nil {
 		return err
 	}
+	_ = os.Remove(filepath.Join(dir, MarkerName)) // which spares RemoveAll its walk
 	return os.RemoveAll(dir)
 }
 

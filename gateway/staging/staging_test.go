@@ -78,7 +78,7 @@ func write(t testing.TB, dir string, files map[string]string) {
 func read(t testing.TB, dir string) map[string]string {
 	files := map[string]string{}
 	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.Contains(entry.Name(), markerName) {
+		if err == nil && !entry.IsDir() && !strings.Contains(entry.Name(), MarkerName) {
 			content, _ := os.ReadFile(filepath.Join(dir, name))
 			files[name] = string(content)
 		}

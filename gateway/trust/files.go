@@ -63,12 +63,16 @@ func readFile[T any](path, remedy string) (T, error) {
 
 func damaged(path, remedy string) error { return fmt.Errorf("%s is damaged: %s", path, remedy) }
 
-// writeFile replaces path whole or not at all, with a file that only its owner can read.
 func writeFile[T any](path string, value T) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
+	return WriteSecret(path, append(data, '\n'))
+}
+
+// WriteSecret replaces path whole or not at all, with a file that only its owner can read.
+func WriteSecret(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -77,7 +81,7 @@ func writeFile[T any](path string, value T) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.Write(append(data, '\n'))
+	_, err = file.Write(data)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
