@@ -64,10 +64,14 @@ func runUtil(cmd *cobra.Command, util site.Util, store request.Store) error {
 	if util.Query.TaskIDs == nil {
 		requests = applicable(util.Action, requests)
 	}
-	verb := "resubmitted"
-	if util.Action == request.Remove {
-		verb = "deleted"
+	verb := func(done request.Done) string {
+		if done.Removed {
+			return "deleted"
+		} else if util.Action == request.Remove {
+			return "marked DELETE"
+		}
+		return "resubmitted"
 	}
 	results := store.DoAll(cmd.Context(), util.Action, requests)
-	return errors.Join(append(failures, printDone(cmd, util.JSON, util.Action, results, func(request.Done) string { return verb }))...)
+	return errors.Join(append(failures, printDone(cmd, util.JSON, util.Action, results, verb))...)
 }
