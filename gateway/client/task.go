@@ -9,8 +9,12 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 )
 
-// silenceLimit is how long a task may go unheard of before we make sure that the scheduler still has it.
-const silenceLimit = 2 * queue.HeartbeatInterval
+const (
+	// silenceLimit is how long a task may go unheard of before we make sure that the scheduler still has it.
+	silenceLimit = 2 * queue.HeartbeatInterval
+	// unstickTicks is the heartbeats after which we also make sure that the scheduler would hand it out.
+	unstickTicks = 6
+)
 
 // leftTask gives the task that the last holder of an adopted request submitted, if it is still of use.
 func (l *life) leftTask(ctx context.Context) (*queue.Task, error) {
@@ -92,7 +96,7 @@ func (l *life) submit(ctx context.Context, task queue.Task) error {
 func (l *life) nextReport(ctx context.Context, task queue.Task) (queue.Report, error) {
 	tick := time.NewTicker(queue.HeartbeatInterval)
 	defer tick.Stop()
-	checked, offered := time.Now(), time.Now()
+	checked, offered, ticks := time.Now(), time.Now(), 0
 	for {
 		select {
 		case <-ctx.Done():
@@ -114,6 +118,9 @@ func (l *life) nextReport(ctx context.Context, task queue.Task) (queue.Report, e
 		if time.Since(checked) >= silenceLimit {
 			checked = time.Now()
 			l.checkTask(ctx, task)
+		}
+		if ticks++; ticks%unstickTicks == 0 {
+			_ = l.c.Queue.Unstick(ctx, l.key, task.Lane) // it is tried again
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,7 +30,8 @@ type roster struct {
 
 type heard struct {
 	Status
-	at time.Time
+	sender string
+	at     time.Time
 }
 
 // Announce repeats a part's status and keeps Controls fresh until ctx ends, then
@@ -95,13 +97,23 @@ func (c *Conn) followControls(ctx context.Context, stale <-chan struct{}, heard 
 // WatchRoster keeps Roster current until ctx ends. joined, if not nil, is called
 // when a part appears, leaves, starts to drain or offers more or fewer services.
 func (c *Conn) WatchRoster(ctx context.Context, joined func()) {
-	listen(ctx, c, statusPrefix+">", func(_ *nats.Msg, s Status) {
+	listen(ctx, c, statusPrefix+">", func(msg *nats.Msg, s Status) {
+		// A credential limits the subject, so the text must agree with it. A reply that a
+		// module had the server send here carries headers if it carries that module's text.
+		if len(msg.Header) > 0 || !strings.HasPrefix(msg.Subject, statusPrefix+string(s.Part)+".") || !strings.HasSuffix(msg.Subject, "."+s.Instance) {
+			return
+		}
+		sender := strings.TrimSuffix(msg.Subject, s.Instance)
 		c.roster.mu.Lock()
 		before, known := c.roster.parts[s.Instance]
+		if known && before.sender != sender {
+			c.roster.mu.Unlock()
+			return
+		}
 		if c.roster.parts == nil {
 			c.roster.parts = map[string]heard{}
 		}
-		if c.roster.parts[s.Instance] = (heard{s, time.Now()}); s.Gone {
+		if c.roster.parts[s.Instance] = (heard{s, sender, time.Now()}); s.Gone {
 			delete(c.roster.parts, s.Instance)
 		}
 		c.roster.mu.Unlock()

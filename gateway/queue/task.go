@@ -121,6 +121,25 @@ func (c *Conn) taskMessage(ctx context.Context, key Key) (jetstream.Stream, *jet
 	return stream, msg, c.away(err)
 }
 
+// Unstick makes a lane anew if it knows of no task while the stream holds the claim's.
+// JetStream keeps no checksum of a consumer's place, so a crash can leave it beyond its tasks.
+func (c *Conn) Unstick(ctx context.Context, key Key, lane Lane) error {
+	consumer, err := c.js.Consumer(ctx, taskStream, lane.consumer())
+	if err == nil && consumer.CachedInfo().NumPending+uint64(consumer.CachedInfo().NumAckPending) > 0 {
+		return nil
+	} else if err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return c.away(err)
+	}
+	if _, msg, err := c.taskMessage(ctx, key); msg == nil {
+		return err
+	}
+	if err := c.js.DeleteConsumer(ctx, taskStream, lane.consumer()); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return c.away(err)
+	}
+	c.consumers.Delete(lane.consumer())
+	return c.open(ctx, lane)
+}
+
 // Keys lists the tasks that wait or run.
 func (c *Conn) Keys(ctx context.Context) ([]Key, error) {
 	stream, err := c.js.Stream(ctx, taskStream)

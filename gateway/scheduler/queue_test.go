@@ -1,0 +1,58 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
+)
+
+func TestALaneThatPassedItsTaskIsMadeAnew(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	start(t, settings)
+	conn := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
+	eventually(t, func() error { return submit(t.Context(), conn, upper, "stuck") })
+	tasks, err := conn.JetStream().Stream(t.Context(), "TASKS")
+	require.NoError(t, err)
+	_, err = conn.JetStream().ResetConsumerToSequence(t.Context(), "TASKS", <-tasks.ConsumerNames(t.Context()).Name(), 1000)
+	require.NoError(t, err)
+	lane := queue.Lane{Service: upper}
+	jobs, _ := conn.Take(t.Context(), lane, 1)
+	require.Empty(t, jobs)
+
+	eventually(t, func() error {
+		err := conn.Unstick(t.Context(), queue.KeyOf(request.Request{UID: "stuck", Service: upper}, "stuck"), lane)
+		if jobs, _ := conn.Take(t.Context(), lane, 1); len(jobs) == 0 {
+			return errors.Join(errors.New("the task is not handed out"), err)
+		}
+		return nil
+	})
+}
+
+func TestAModuleCannotPoseAsAnotherPart(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	start(t, settings)
+	client := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
+	id := identity(t, settings.Root, queue.Module)
+	module := connect(t, id, settings.SchedulerAddrs...)
+	client.WatchRoster(t.Context(), nil)
+	allowed, _ := queue.ModulePermissions(id.Name, nil)
+	subject := allowed[0][:len(allowed[0])-1]
+
+	eventually(t, func() error {
+		for _, part := range []queue.Part{queue.Client, queue.Module} {
+			_ = module.JetStream().Conn().Publish(subject+string(part), fmt.Appendf(nil, `{"part":%q,"instance":%[1]q}`, part))
+		}
+		if len(client.Roster().Modules) == 0 {
+			return errors.New("the module has not been heard")
+		}
+		return nil
+	})
+	require.Empty(t, client.Roster().Clients)
+}
