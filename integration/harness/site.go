@@ -11,6 +11,7 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -150,9 +151,9 @@ func FreePorts(t testing.TB) int {
 		}
 		t.Cleanup(func() { _ = lock.Close() })
 		for port := first; err == nil && port < first+7; port++ {
-			var probe net.Listener
-			if probe, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-				err = probe.Close()
+			// A listener would not do as the probe: a process being forked can hold it open after Close.
+			if conn, refused := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port)); refused == nil {
+				err = errors.Join(errors.New("in use"), conn.Close())
 			}
 		}
 		if err == nil {
