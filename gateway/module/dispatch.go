@@ -9,6 +9,9 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 )
 
+// consumerLag is ample for JetStream to tell a consumer of a stored message. Past it, the client's next wake serves.
+const consumerLag = 10 * time.Millisecond
+
 // dispatch fills the free slots: the highest priority first, and services of equal priority in turn.
 // A task is fetched only for a free slot, so none waits here that another module could run.
 func (m *Module) dispatch(ctx context.Context) {
@@ -26,6 +29,9 @@ func (m *Module) dispatch(ctx context.Context) {
 		m.mu.Lock()
 		if len(jobs) == n {
 			s.awake[lane] = true
+		} else if s.unsure[lane] {
+			delete(s.unsure, lane)
+			m.lookAgain(s, lane)
 		}
 		for _, job := range jobs {
 			t := &task{module: m, job: job, spec: s.spec, seat: seat, started: time.Now(), nudge: make(chan struct{}, 1)}
@@ -38,6 +44,16 @@ func (m *Module) dispatch(ctx context.Context) {
 		}
 		m.mu.Unlock()
 	}
+}
+
+// lookAgain covers a task that was announced before its lane's consumer had heard of it.
+func (m *Module) lookAgain(s *service, lane queue.Lane) {
+	time.AfterFunc(consumerLag, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		s.awake[lane] = true
+		notify(m.wake)
+	})
 }
 
 // choose gives the lane to fetch from, which it puts to sleep, and how many tasks to fetch.

@@ -13,9 +13,9 @@ import (
 // service is a translator that the module offers. The module's lock guards it.
 type service struct {
 	spec *host.Spec
-	// awake is the lanes that may hold a task.
-	awake   map[queue.Lane]bool
-	running int
+	// awake is the lanes that may hold a task, and unsure those woken since they last seemed empty.
+	awake, unsure map[queue.Lane]bool
+	running       int
 	// turn is when the service was last given a slot.
 	turn int
 	// withdraw ends the subscription and the daemon.
@@ -55,7 +55,7 @@ func (m *Module) apply(ctx context.Context, settings *config.Module) {
 
 func (m *Module) offer(ctx context.Context, spec *host.Spec) *service {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &service{spec: spec, awake: map[queue.Lane]bool{}, withdraw: cancel}
+	s := &service{spec: spec, awake: map[queue.Lane]bool{}, unsure: map[queue.Lane]bool{}, withdraw: cancel}
 	if spec.Daemon != nil {
 		log := slog.NewLogLogger(m.Log.With("daemon", spec.Service).Handler(), slog.LevelInfo)
 		m.Runner.StartDaemon(ctx, spec, log.Writer())
@@ -64,7 +64,7 @@ func (m *Module) offer(ctx context.Context, spec *host.Spec) *service {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if w.Withdrawn == "" {
-			s.awake[w.Lane] = true
+			s.awake[w.Lane], s.unsure[w.Lane] = true, true
 			notify(m.wake)
 			return
 		}
