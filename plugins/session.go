@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/tree"
@@ -32,6 +33,10 @@ type session struct {
 	stream  wire.Plugin_WorkServer
 	output  *output
 	client  client
+
+	// Of the last translation: a request's later runs do not send them again.
+	request Request
+	basis   datasets.Basis
 }
 
 // job is a step that the host has started.
@@ -169,9 +174,17 @@ func (s *session) translate(j *job) error {
 		return errors.New("the plugin offers no Translator: pass one to plugins.Serve, or change the plugin attribute")
 	}
 	task := &Task{Log: s.output.log, Output: s.output}
-	if err := json.Unmarshal(j.Json, task); err != nil {
+	sent := struct {
+		*Task
+		SameRequest bool `json:"sameRequest"`
+	}{Task: task}
+	if err := json.Unmarshal(j.Json, &sent); err != nil {
 		return err
 	}
+	if sent.SameRequest {
+		task.Request, task.Basis = s.request, s.basis
+	}
+	s.request, s.basis = task.Request, task.Basis
 	var last atomic.Int64
 	task.progress = func(fraction float64, note string) {
 		// Ten reports a second are enough for a bar, but its end must not be missed.

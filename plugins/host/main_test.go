@@ -78,6 +78,8 @@ func sample(ctx context.Context, task *plugins.Task) error {
 		return nil
 	case "tell":
 		return write("told.txt", fmt.Sprint(task.Settings, " ", task.Options["path"]))
+	case "whose":
+		return os.WriteFile(filepath.Join(task.ResultDir, task.Request.TaskID+task.Basis.Fingerprint), nil, 0o600)
 	case "talk":
 		mask.Add("known-only-here")
 		task.Log.Info("structured", "pages", 3)

@@ -30,11 +30,14 @@ type process struct {
 	// spent says that it must not serve again.
 	spent     bool
 	idleTimer *time.Timer
+	lastJob   *translation
 }
 
 // call is one step for a process to run. Only start and output are required.
 type call struct {
-	start    *wire.Start
+	start *wire.Start
+	// describe, if set, gives the JSON of start once the process is known.
+	describe func(*process) []byte
 	output   io.Writer
 	progress func(fraction float64, note string)
 	lease    *lease
@@ -66,6 +69,9 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 		if c.start.ConfirmWithin = int64(left); left <= 0 {
 			return reply{}, errUnconfirmed
 		}
+	}
+	if c.describe != nil {
+		c.start.Json = c.describe(p)
 	}
 	defer c.callbacks.wait()
 	started := make(chan struct{})

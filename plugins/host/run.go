@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
@@ -157,11 +158,7 @@ func (t *translation) translate(ctx context.Context, spec *Spec, task *plugins.T
 		}
 	}
 	prog := spec.equip(task)
-	text, err := json.Marshal(task)
-	if err != nil {
-		return err
-	}
-	r, err := t.runner.call(ctx, prog, call{start: &wire.Start{Json: text}, output: t.log, progress: t.Progress, lease: t.lease})
+	r, err := t.runner.call(ctx, prog, call{start: &wire.Start{}, describe: t.describe(*task), output: t.log, progress: t.Progress, lease: t.lease})
 	t.log.endLine()
 	switch {
 	case errors.Is(err, errUnconfirmed):
@@ -230,3 +227,19 @@ func sleep(ctx context.Context, d time.Duration) {
 
 // reason makes a plugin's error fit for a request's argument and a line of a log.
 func reason(text string) string { return fmt.Sprintf("%.2000s", mask.Line(text)) }
+
+// describe writes a task for the process that will run it. One that ran this job's last run has the request
+// already, which would otherwise make a request of n objects cost n times n.
+func (t *translation) describe(task plugins.Task) func(*process) []byte {
+	return func(p *process) []byte {
+		same := p.lastJob == t
+		if p.lastJob = t; same {
+			task.Request, task.Basis = plugins.Request{}, datasets.Basis{}
+		}
+		text, _ := json.Marshal(struct { // plain data, which always marshals
+			plugins.Task
+			SameRequest bool `json:"sameRequest,omitempty"`
+		}{task, same})
+		return text
+	}
+}

@@ -187,6 +187,12 @@ func TestSeveralRuns(t *testing.T) {
 		{Run: 0, Dir: "1", Files: []string{"pid.txt"}}, {Run: 1, Dir: "2", Files: []string{"told.txt"}},
 	}}, r.Run(t.Context(), plan("", "tell", "nothing")))
 	assert.Equal(t, plugins.KindNothing, r.Run(t.Context(), plan("nothing", "nothing")).Outcome.Kind)
+	for _, id := range []string{"U1", "U2"} {
+		job := plan("whose", "whose")
+		job.Request.TaskID, job.Basis.Fingerprint = id, "-f"
+		assert.Equal(t, []plugins.Result{{Run: 0, Dir: "1", Files: []string{id + "-f"}}, {Run: 1, Dir: "2", Files: []string{id + "-f"}}},
+			r.Run(t.Context(), job).Results, "each run knows its request")
+	}
 	assert.Equal(t, "fail.txt: bad input", fail(t, r, plan("", "fail", "")))
 	assert.Contains(t, fail(t, r, plan("../../up")), "outside the task's folder")
 }
