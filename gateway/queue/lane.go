@@ -24,8 +24,9 @@ const (
 	exclusiveWait = 38 * time.Second
 	takeoverWatch = 3 * time.Second
 
-	// seatWait outlasts the 35 s after which a plugin kills a task that nobody confirms.
-	seatWait = exclusiveWait + takeoverWatch
+	// seatWait outlasts the 35 s after which a plugin kills a task that nobody confirms, and the 3 s that the
+	// killing may take. A licensed task is watched only once it has its seat, so both must fit in 45 s.
+	seatWait = exclusiveWait + time.Second
 )
 
 // Lane is one line of waiting tasks. JetStream has no message priority, so each lane is a consumer.
