@@ -130,7 +130,7 @@ func (l *life) checkTask(ctx context.Context, task queue.Task) {
 	found, report, err := l.findTask(ctx)
 	if err == nil && (found == nil || found.ID != task.ID) {
 		l.log.Info("the scheduler has lost the task; submitting it again")
-		report, err = queue.Report{}, l.c.Queue.Submit(ctx, l.key, task)
+		report, err = queue.Report{}, l.c.Queue.Resubmit(ctx, l.key, task)
 	}
 	switch cause, _ := causeOf(err); {
 	case err != nil:

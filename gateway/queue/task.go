@@ -121,16 +121,26 @@ func (c *Conn) taskMessage(ctx context.Context, key Key) (jetstream.Stream, *jet
 	return stream, msg, c.away(err)
 }
 
-// Unstick makes a lane anew if it knows of no task while the stream holds the claim's.
-// JetStream keeps no checksum of a consumer's place, so a crash can leave it beyond its tasks.
+// Resubmit queues a task that the scheduler has lost. Its report goes first: a stream
+// that was lost counts from 1 again, and the old report would pass for a later task's.
+func (c *Conn) Resubmit(ctx context.Context, key Key, task Task) error {
+	if _, err := put(ctx, c, key.report(), Report{Status: withdrawn}, jetstream.WithMsgTTL(2*seatWait)); err != nil {
+		return err
+	}
+	return c.Submit(ctx, key, task)
+}
+
+// Unstick makes a lane anew if its consumer would never hand out the claim's task. Damage can move a
+// consumer's place, of which JetStream keeps no checksum, and a cluster can lose a stream and keep its consumers.
 func (c *Conn) Unstick(ctx context.Context, key Key, lane Lane) error {
-	consumer, err := c.js.Consumer(ctx, taskStream, lane.consumer())
-	if err == nil && consumer.CachedInfo().NumPending+uint64(consumer.CachedInfo().NumAckPending) > 0 {
-		return nil
-	} else if err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+	info := new(jetstream.ConsumerInfo)
+	if consumer, err := c.js.Consumer(ctx, taskStream, lane.consumer()); err == nil {
+		info = consumer.CachedInfo()
+	} else if !errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return c.away(err)
 	}
-	if _, msg, err := c.taskMessage(ctx, key); msg == nil {
+	stream, msg, err := c.taskMessage(ctx, key)
+	if msg == nil || !stuck(info, stream.CachedInfo().State) {
 		return err
 	}
 	if err := c.js.DeleteConsumer(ctx, taskStream, lane.consumer()); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
@@ -138,6 +148,11 @@ func (c *Conn) Unstick(ctx context.Context, key Key, lane Lane) error {
 	}
 	c.consumers.Delete(lane.consumer())
 	return c.open(ctx, lane)
+}
+
+// stuck reports whether a consumer knows of no task, or stands beyond the end of its stream as read after it.
+func stuck(consumer *jetstream.ConsumerInfo, stream jetstream.StreamState) bool {
+	return consumer.NumPending == 0 && consumer.NumAckPending == 0 || consumer.Delivered.Stream > stream.LastSeq
 }
 
 // Keys lists the tasks that wait or run.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
@@ -55,4 +56,29 @@ func TestAModuleCannotPoseAsAnotherPart(t *testing.T) {
 		return nil
 	})
 	require.Empty(t, client.Roster().Clients)
+}
+
+func TestALostTaskRunsThoughItsReportOutlivedIt(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	start(t, settings)
+	conn := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
+	key, lane := queue.KeyOf(request.Request{UID: "lost", Service: upper}, "lost"), queue.Lane{Service: upper}
+	begin := func() error {
+		jobs, err := conn.Take(t.Context(), lane, 1)
+		if len(jobs) == 0 {
+			return errors.Join(errors.New("the task is not handed out"), err)
+		}
+		return jobs[0].Begin(t.Context(), func(int) bool { return true })
+	}
+	work(t, conn, conn, upper)
+	require.NoError(t, submit(t.Context(), conn, upper, "lost"))
+	eventually(t, begin)
+
+	require.NoError(t, conn.JetStream().DeleteStream(t.Context(), "TASKS"))
+	_, err := conn.JetStream().CreateStream(t.Context(), jetstream.StreamConfig{Name: "TASKS", Subjects: []string{"task.>"}, Retention: jetstream.WorkQueuePolicy})
+	require.NoError(t, err)
+	require.NoError(t, conn.Resubmit(t.Context(), key, queue.Task{ID: "lost", Lane: lane}))
+	require.NoError(t, conn.Unstick(t.Context(), key, lane))
+	eventually(t, begin)
 }
