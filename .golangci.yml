@@ -27,6 +27,7 @@ linters:
             - {pkg: github.com/tcdispatch/tcdispatch, desc: the mock must not share a mistake with the bindings}
         teamcenter:
           files:
+            - "${config-path}/gateway/pace/**"
             - "${config-path}/gateway/soa/**"
             - "${config-path}/gateway/fms/**"
             - "${config-path}/gateway/datasets/**"
@@ -34,6 +35,7 @@ linters:
             - "!$test"
           list-mode: lax
           allow:
+            - github.com/tcdispatch/tcdispatch/gateway/pace
             - github.com/tcdispatch/tcdispatch/gateway/soa
             - github.com/tcdispatch/tcdispatch/gateway/fms
             - github.com/tcdispatch/tcdispatch/gateway/datasets
@@ -44,6 +46,7 @@ linters:
           files: ["${config-path}/plugins/**", "!${config-path}/plugins/plugintest/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/tcdispatch/tcdispatch/gateway/pace
             - github.com/tcdispatch/tcdispatch/gateway/soa
             - github.com/tcdispatch/tcdispatch/gateway/fms
             - github.com/tcdispatch/tcdispatch/gateway/datasets
@@ -66,6 +69,7 @@ linters:
           files: ["${config-path}/direct/**", "${config-path}/indirect/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/tcdispatch/tcdispatch/gateway/pace
             - github.com/tcdispatch/tcdispatch/gateway/soa
             - github.com/tcdispatch/tcdispatch/gateway/fms
             - github.com/tcdispatch/tcdispatch/gateway/datasets

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -170,10 +171,8 @@ func Stop(ctx context.Context, root string, kinds []queue.Part, name string, sto
 		}
 		for _, p := range parts {
 			for p.running() {
-				select {
-				case <-ctx.Done():
+				if pace.Sleep(ctx, 20*time.Millisecond) != nil {
 					return fmt.Errorf("the %s %s is still draining", kind, p.Name)
-				case <-time.After(20 * time.Millisecond):
 				}
 			}
 			stopped(p.Status)

@@ -15,6 +15,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/logs"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
@@ -78,11 +79,7 @@ func (s *Session) FollowLog(ctx context.Context, r request.Request, take func(Ta
 		last <- s.awaitEnd(ended, r)
 	}()
 	for over := false; !over; {
-		select {
-		case <-ended.Done():
-			over = true
-		case <-time.After(followEvery):
-		}
+		over = pace.Sleep(ended, followEvery) != nil
 		log, err := reader.next()
 		if over && errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
 			log, err = s.Log(ctx, <-last)
@@ -104,10 +101,7 @@ func (s *Session) awaitEnd(ctx context.Context, r request.Request) request.Reque
 		if ended = errors.Is(err, soa.ErrNotFound) || now.State.Final(); err == nil {
 			r = now
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		_ = pace.Sleep(ctx, time.Second)
 	}
 	return r
 }

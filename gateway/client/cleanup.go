@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
@@ -13,7 +14,7 @@ import (
 func (c *Client) cleanUp(ctx context.Context) {
 	successful := cleaner{Client: c, states: request.States(request.Success)}
 	others := cleaner{Client: c, states: request.States(request.Failure, request.Neither)}
-	for sleep(ctx, time.Second) == nil {
+	for pace.Sleep(ctx, time.Second) == nil {
 		successful.run(ctx, c.Settings.Current().CleanSuccessful)
 		others.run(ctx, c.Settings.Current().CleanUnsuccessful)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
 	"github.com/tcdispatch/tcdispatch/gateway/history"
 	"github.com/tcdispatch/tcdispatch/gateway/logs"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -64,8 +65,8 @@ type Client struct {
 	store request.Store
 
 	work    sync.WaitGroup // the lives
-	room    chan struct{}  // the poller may be able to claim
-	changed chan struct{}  // the status is worth announcing now
+	room    pace.Bell      // the poller may be able to claim
+	changed pace.Bell      // the status is worth announcing now
 
 	offerMu sync.Mutex
 	offer   *offering
@@ -89,7 +90,7 @@ func New(options Options) *Client {
 	}
 	return &Client{
 		Options: options, store: request.Store{TC: options.TC},
-		room: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		room: pace.NewBell(), changed: pace.NewBell(),
 		lives: map[string]*life{}, byClaim: map[string]*life{},
 		windows: map[request.Service]*window{}, skipped: map[string]time.Time{},
 	}
@@ -103,7 +104,7 @@ func (c *Client) Run(ctx context.Context) {
 	c.Queue.OnReport(alive, c.reportReceiver)
 
 	var keepers, claimers sync.WaitGroup
-	keepers.Go(func() { c.Queue.Announce(alive, c.Status, c.changed, func() { notify(c.room) }) })
+	keepers.Go(func() { c.Queue.Announce(alive, c.Status, c.changed, c.room.Ring) })
 	keepers.Go(func() { c.Queue.LogOutages(alive, c.Log) })
 	keepers.Go(func() { c.keepClaims(alive) })
 	claimers.Go(func() { newPoller(c).run(ctx) })
@@ -162,7 +163,7 @@ func (c *Client) noteQuery(ctx context.Context, err error) {
 	default:
 		return
 	}
-	notify(c.changed)
+	c.changed.Ring()
 }
 
 // outage says why Teamcenter did not answer the last query, or is nil.
@@ -191,21 +192,4 @@ func (c *Client) lifeOfClaim(id string) *life {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.byClaim[id]
-}
-
-func notify(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}
-
-// sleep gives the context's cause if it ends first.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

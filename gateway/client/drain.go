@@ -22,7 +22,7 @@ func (c *Client) drain() {
 		c.Log.Info("waiting for the requests in hand", "count", len(c.lives))
 	}
 	c.mu.Unlock()
-	notify(c.changed)
+	c.changed.Ring()
 
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		lives := c.allLives()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -102,7 +103,7 @@ func (l *life) letGo(ctx context.Context, cause error) {
 			cause = now
 		} else {
 			l.log.Error("cannot end the request; a sweep will take it up again", "cause", cause)
-			_ = sleep(ctx, maxPause)
+			_ = pace.Sleep(ctx, maxPause)
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -45,7 +46,7 @@ type life struct {
 
 	writing  sync.Mutex // held across each call that reads or writes the request
 	over     bool       // under that lock: the history shows the end of our claim
-	reported chan struct{}
+	reported pace.Bell
 
 	mu     sync.Mutex
 	v      view
@@ -90,7 +91,7 @@ func (c *Client) begin(r request.Request, claimID string, take func(*life, conte
 	l := &life{
 		c: c, claim: request.Claim{UID: r.UID, ID: claimID, Holder: c.Queue.Instance()}, key: queue.KeyOf(r, claimID),
 		service: r.Service, priority: lanePriority(r), began: time.Now(),
-		settings: settings, route: settings.Route(r.Service), reported: make(chan struct{}, 1),
+		settings: settings, route: settings.Route(r.Service), reported: pace.NewBell(),
 		v: view{r: r, status: request.Status{Holder: c.Queue.Instance()}, moved: make(chan struct{})},
 	}
 	l.text = &taskLog{c: c, taskID: r.TaskID}
@@ -123,7 +124,7 @@ func (c *Client) release(l *life) {
 	c.windowOf(l.service).leave(l)
 	c.mu.Unlock()
 	l.update(func(v *view) { v.status.Holder = "" })
-	notify(c.room)
+	c.room.Ring()
 }
 
 // takeUnclaimed claims a request in INITIAL.

@@ -36,7 +36,7 @@ func (c *Client) rosterChanged() {
 	c.offerMu.Lock()
 	c.offerAt = time.Time{}
 	c.offerMu.Unlock()
-	notify(c.room)
+	c.room.Ring()
 }
 
 // otherClients counts those that take work.

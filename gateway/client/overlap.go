@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -148,7 +149,7 @@ func blockerOf(r request.Request, rivals []rival) (blocker rival, blocked bool) 
 
 func (o rival) awaitChange(ctx context.Context) error {
 	if o.moved == nil || o.status.Holder == "" {
-		return sleep(ctx, rivalPoll)
+		return pace.Sleep(ctx, rivalPoll)
 	}
 	select {
 	case <-ctx.Done():

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
@@ -52,13 +53,9 @@ func (p *poller) run(ctx context.Context) {
 		case err != nil:
 			p.noteQuery(ctx, err)
 			nextPoll = time.Now().Add(min(p.settings.PollingInterval, maxPause))
-			_ = sleep(ctx, time.Until(nextPoll)) // the loop sees that ctx has ended
+			_ = pace.Sleep(ctx, time.Until(nextPoll)) // the loop sees that ctx has ended
 		case !slices.ContainsFunc(lanes, (*lane).eager):
-			select {
-			case <-ctx.Done():
-			case <-p.room:
-			case <-time.After(min(time.Until(nextPoll), time.Second)):
-			}
+			_ = p.room.Wait(ctx, min(time.Until(nextPoll), time.Second))
 		}
 	}
 }
@@ -179,7 +176,7 @@ func (p *poller) read(ctx context.Context, uids []string) error {
 	for l := range touched {
 		slices.SortStableFunc(l.ready, func(a, b reading) int { return a.Created.Compare(b.Created) })
 	}
-	notify(p.room) // there may be more to read
+	p.room.Ring() // there may be more to read
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/history"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
@@ -159,7 +160,7 @@ func (c *Client) record(r request.Request) {
 
 // keepClaims rereads the held requests and renews their leases.
 func (c *Client) keepClaims(ctx context.Context) {
-	for sleep(ctx, min(rereadEvery/3, c.Settings.Current().Lease/8)) == nil {
+	for pace.Sleep(ctx, min(rereadEvery/3, c.Settings.Current().Lease/8)) == nil {
 		for _, l := range c.allLives() {
 			v := l.view()
 			if time.Since(l.began) > rereadEvery/3 {

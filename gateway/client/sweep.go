@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
@@ -44,7 +45,7 @@ func (s *sweeper) run(ctx context.Context) {
 		if err != nil {
 			s.lastPass = time.Time{}
 		}
-		if sleep(ctx, period) != nil {
+		if pace.Sleep(ctx, period) != nil {
 			return
 		}
 	}

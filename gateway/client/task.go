@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 )
 
@@ -67,7 +68,7 @@ func (l *life) awaitOffer(ctx context.Context) (queue.Offer, error) {
 			return queue.Offer{}, errUnoffered
 		}
 		l.setWait(queue.InQueue, "no module offers "+l.service.String())
-		if err := sleep(ctx, 200*time.Millisecond); err != nil {
+		if err := pace.Sleep(ctx, 200*time.Millisecond); err != nil {
 			return queue.Offer{}, err
 		}
 	}
@@ -183,7 +184,7 @@ func (l *life) receive(report queue.Report) {
 	}
 	_, _ = l.text.Write(report.Log[min(max(seen-report.LogAt, 0), len(report.Log)):])
 	l.report, l.v.attempts = report, append(attempts, report.Attempt)
-	notify(l.reported)
+	l.reported.Ring()
 }
 
 func (l *life) lastReport() queue.Report {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins"
@@ -48,7 +49,7 @@ func (l *life) patiently(ctx context.Context, do func() error) error {
 			return fmt.Errorf("failed for %s while later requests went through: %s", aloneLimit, err.Error())
 		}
 		l.setWait(cause, err.Error())
-		if err := sleep(ctx, max(after, pause/2+rand.N(pause/2))); err != nil {
+		if err := pace.Sleep(ctx, max(after, pause/2+rand.N(pause/2))); err != nil {
 			return err
 		}
 	}

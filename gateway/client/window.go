@@ -76,7 +76,7 @@ func (c *Client) move(l *life, change func(*place)) {
 		w.count(l, -1)
 		l.place = after
 		w.count(l, +1)
-		notify(c.room)
+		c.room.Ring()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 )
 
@@ -34,7 +35,7 @@ func (m *Module) dispatch(ctx context.Context) {
 			m.lookAgain(s, lane)
 		}
 		for _, job := range jobs {
-			t := &task{module: m, job: job, spec: s.spec, seat: seat, started: time.Now(), nudge: make(chan struct{}, 1)}
+			t := &task{module: m, job: job, spec: s.spec, seat: seat, started: time.Now(), nudge: pace.NewBell()}
 			m.running[t] = struct{}{}
 			s.running++
 			m.work.Go(func() {
@@ -52,7 +53,7 @@ func (m *Module) lookAgain(s *service, lane queue.Lane) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		s.awake[lane] = true
-		notify(m.wake)
+		m.wake.Ring()
 	})
 }
 
@@ -102,5 +103,5 @@ func (m *Module) free(s *service, t *task) {
 		m.suspect = nil
 	}
 	s.running--
-	notify(m.wake)
+	m.wake.Ring()
 }

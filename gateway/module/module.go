@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
@@ -32,8 +33,8 @@ type Module struct {
 	Options
 
 	work    sync.WaitGroup
-	wake    chan struct{} // there may be a task and room for it
-	changed chan struct{} // the status is worth announcing now
+	wake    pace.Bell // there may be a task and room for it
+	changed pace.Bell // the status is worth announcing now
 
 	mu       sync.Mutex
 	settings *config.Module
@@ -49,7 +50,7 @@ type Module struct {
 func New(options Options) *Module {
 	return &Module{
 		Options: options,
-		wake:    make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		wake:    pace.NewBell(), changed: pace.NewBell(),
 		settings: new(config.Module),
 		services: map[request.Service]*service{}, pools: map[string]*pool{}, running: map[*task]struct{}{},
 	}
@@ -62,7 +63,7 @@ func (m *Module) Run(ctx context.Context) {
 	m.reload(alive)
 	announcer.Go(func() { m.Queue.LogOutages(alive, m.Log) })
 	announcer.Go(func() {
-		m.Queue.Announce(alive, m.Status, m.changed, func() { notify(m.wake) })
+		m.Queue.Announce(alive, m.Status, m.changed, m.wake.Ring)
 	})
 
 	tick := time.NewTicker(time.Second)
@@ -83,7 +84,7 @@ func (m *Module) Run(ctx context.Context) {
 		m.Log.Info("waiting for running tasks", "count", len(m.running))
 	}
 	m.mu.Unlock()
-	notify(m.changed)
+	m.changed.Ring()
 	m.work.Wait()
 	m.releaseSpareSeats()
 	leave()
@@ -120,11 +121,4 @@ func (m *Module) Status() queue.Status {
 		status.Problem = err.Error()
 	}
 	return status
-}
-
-func notify(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
 }

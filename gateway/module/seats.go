@@ -49,7 +49,7 @@ func (m *Module) askForSeat(ctx context.Context, licence string, p *pool) {
 		m.Log.Error(problem)
 	}
 	p.asking, p.spare, p.problem = false, seat, problem
-	notify(m.wake)
+	m.wake.Ring()
 }
 
 // releaseSpareSeats gives back the seats that no task wants. One that came just now is wanted by the next dispatch.

@@ -27,7 +27,7 @@ func (s *service) room() int { return s.spec.MaxLimit - s.running }
 func (m *Module) reload(ctx context.Context) {
 	if settings := m.Settings.Current(); settings != m.settings {
 		m.apply(ctx, settings)
-		notify(m.changed)
+		m.changed.Ring()
 	}
 }
 
@@ -65,12 +65,12 @@ func (m *Module) offer(ctx context.Context, spec *host.Spec) *service {
 		defer m.mu.Unlock()
 		if w.Withdrawn == "" {
 			s.awake[w.Lane], s.unsure[w.Lane] = true, true
-			notify(m.wake)
+			m.wake.Ring()
 			return
 		}
 		for t := range m.running {
 			if t.job.Basis.Claim.ID == w.Withdrawn {
-				notify(t.nudge)
+				t.nudge.Ring()
 			}
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
 )
@@ -33,10 +34,10 @@ type task struct {
 	spec    *host.Spec
 	seat    *queue.Seat
 	started time.Time
-	nudge   chan struct{} // asks for a heartbeat now
+	nudge   pace.Bell // asks for a heartbeat now
 	output  output
 	// confirmed carries each stored heartbeat to whatever needs one.
-	confirmed chan struct{}
+	confirmed pace.Bell
 	// stalled means that no process runs, and the work waits for the scheduler.
 	stalled atomic.Bool
 	attempt int
@@ -48,7 +49,7 @@ func (t *task) run(ctx context.Context, stopping <-chan struct{}) {
 	if t.job.Begin(ctx, t.admit) != nil {
 		return // the scheduler offers it again, if it is still wanted
 	}
-	t.attempt, t.confirmed = t.job.Report.Number, make(chan struct{}, 1)
+	t.attempt, t.confirmed = t.job.Report.Number, pace.NewBell()
 	work, stop := context.WithCancel(ctx)
 	var result queue.Result
 	done := make(chan struct{})
@@ -101,7 +102,7 @@ func (t *task) heartbeat(ctx context.Context, stopping, done <-chan struct{}) er
 			return errSeatLost
 		default:
 			sent = t.job.Report.LogAt + len(t.job.Report.Log)
-			notify(t.confirmed)
+			t.confirmed.Ring()
 		}
 	}
 }

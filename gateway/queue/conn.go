@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
@@ -40,7 +41,7 @@ type Conn struct {
 
 	connectedAt atomic.Pointer[time.Time]
 	lastError   atomic.Pointer[error]
-	reconnected chan struct{}
+	reconnected pace.Bell
 	controls    atomic.Pointer[Controls]
 	consumers   sync.Map // name to jetstream.Consumer
 	roster      roster
@@ -49,14 +50,14 @@ type Conn struct {
 // Connect returns after one try, and keeps trying to reach one of addrs (host:port) until Close.
 // inbox is the credential's private reply prefix, name its name, and services its limit.
 func Connect(addrs []string, config *tls.Config, inbox, name string, services ...request.Service) (*Conn, error) {
-	c := &Conn{name: name, instance: NewID(), addrs: addrs, services: services, reconnected: make(chan struct{}, 1)}
-	tried := make(chan struct{}, 1)
+	c := &Conn{name: name, instance: NewID(), addrs: addrs, services: services, reconnected: pace.NewBell()}
+	tried := pace.NewBell()
 	connected := func(*nats.Conn) {
-		notify(tried)
+		tried.Ring()
 		c.connectedAt.Store(new(time.Now()))
 		c.lastError.Store(nil)
 		c.consumers.Clear() // the store may be a new one
-		notify(c.reconnected)
+		c.reconnected.Ring()
 	}
 	failed := func(_ *nats.Conn, err error) {
 		if errors.Is(err, nats.ErrAuthorization) {
@@ -64,7 +65,7 @@ func Connect(addrs []string, config *tls.Config, inbox, name string, services ..
 		}
 		if err != nil {
 			c.lastError.Store(&err)
-			notify(tried)
+			tried.Ring()
 		}
 	}
 	var err error
@@ -84,10 +85,7 @@ func Connect(addrs []string, config *tls.Config, inbox, name string, services ..
 		return nil, fmt.Errorf("connect to the scheduler: %w", err)
 	}
 	// Why the first try failed comes by a callback, and a command asks Away at once.
-	select {
-	case <-tried:
-	case <-time.After(callTimeout):
-	}
+	_ = tried.Wait(context.Background(), callTimeout)
 	if c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(callTimeout)); err != nil {
 		c.nc.Close()
 		return nil, fmt.Errorf("connect to the scheduler: %w", err)
@@ -128,15 +126,9 @@ func (c *Conn) MayRun(service request.Service) bool {
 
 // LogOutages says when the scheduler goes away, why, and when it is back, until ctx ends.
 func (c *Conn) LogOutages(ctx context.Context, log *slog.Logger) {
-	tick := time.NewTicker(2 * time.Second) // longer than a restart, or than parts that start together
-	defer tick.Stop()
-	var told []string // the causes of this outage, which with three nodes come round in turn
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
+	const every = 2 * time.Second // longer than a restart, or than parts that start together
+	var told []string             // the causes of this outage, which with three nodes come round in turn
+	for pace.Sleep(ctx, every) == nil {
 		if err := c.Away(); err == nil && told != nil {
 			told = nil
 			log.Info("the scheduler answers")
@@ -160,14 +152,6 @@ func (c *Conn) away(err error) error {
 
 // NewID makes an identifier of 60 random bits, safe in subjects and file names.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
-
-// notify wakes whoever waits on a channel of capacity 1, now or next.
-func notify(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}
 
 // listen passes each message on subject to handle until ctx ends. What does not decode is not ours.
 func listen[T any](ctx context.Context, c *Conn, subject string, handle func(*nats.Msg, T)) {

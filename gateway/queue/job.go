@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 )
 
 // HeartbeatInterval is how often a module confirms each task that it runs.
@@ -85,10 +87,8 @@ func (j *Job) Begin(ctx context.Context, admit func(attempt int) bool) error {
 		// After an outage the scheduler offers again what healthy modules are
 		// running. Their next heartbeat then moves the revision, and we lose.
 		_ = j.msg.InProgress()
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(takeoverWatch):
+		if err := pace.Sleep(ctx, takeoverWatch); err != nil {
+			return err
 		}
 		_ = j.msg.InProgress()
 		j.taken = time.Now()

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 )
 
 const (
@@ -35,19 +37,19 @@ type heard struct {
 }
 
 // Announce repeats a part's status and keeps Controls fresh until ctx ends, then
-// says goodbye and returns. A send on changed announces at once. heard, if not nil,
+// says goodbye and returns. A ring of changed announces at once. heard, if not nil,
 // is called after the controls have been read.
-func (c *Conn) Announce(ctx context.Context, status func() Status, changed <-chan struct{}, heard func()) {
+func (c *Conn) Announce(ctx context.Context, status func() Status, changed pace.Bell, heard func()) {
 	started := time.Now()
 	say := func(gone bool) {
 		s := status()
 		s.Instance, s.Started, s.Gone = c.instance, started, gone
 		tell(c, statusPrefix+string(s.Part)+"."+digest(c.name)+"."+c.instance, s)
 	}
-	asked := make(chan struct{}, 1)
-	listen(ctx, c, whoSubject, func(*nats.Msg, struct{}) { notify(asked) })
-	stale := make(chan struct{}, 1)
-	listen(ctx, c, seenPrefix+controlsSubject, func(*nats.Msg, Controls) { notify(stale) })
+	asked := pace.NewBell()
+	listen(ctx, c, whoSubject, func(*nats.Msg, struct{}) { asked.Ring() })
+	stale := pace.NewBell()
+	listen(ctx, c, seenPrefix+controlsSubject, func(*nats.Msg, Controls) { stale.Ring() })
 
 	// Reading can take as long as an election, and the part must not look dead meanwhile.
 	var reader sync.WaitGroup
@@ -66,16 +68,16 @@ func (c *Conn) Announce(ctx context.Context, status func() Status, changed <-cha
 			if status().Part != Module {
 				tell(c, whoSubject, struct{}{})
 			}
-			notify(stale)
+			stale.Ring()
 		case <-asked:
-			notify(stale)
+			stale.Ring()
 		case <-changed:
 		case <-tick.C:
 		}
 	}
 }
 
-func (c *Conn) followControls(ctx context.Context, stale <-chan struct{}, heard func()) {
+func (c *Conn) followControls(ctx context.Context, stale pace.Bell, heard func()) {
 	for {
 		pause := time.Second
 		if controls, err := c.ReadControls(ctx); err == nil {
@@ -85,11 +87,8 @@ func (c *Conn) followControls(ctx context.Context, stale <-chan struct{}, heard 
 				heard()
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if stale.Wait(ctx, pause) != nil {
 			return
-		case <-stale:
-		case <-time.After(pause):
 		}
 	}
 }

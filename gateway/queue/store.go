@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 )
 
 // Format is the version of the streams below and of the messages in them.
@@ -76,10 +78,8 @@ func Maintain(ctx context.Context, c *Conn, replicas int, seats map[string]int) 
 		if !ready {
 			pause = 50 * time.Millisecond
 		}
-		select {
-		case <-ctx.Done():
+		if pace.Sleep(ctx, pause) != nil {
 			return nil
-		case <-time.After(pause):
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins"
@@ -188,10 +189,8 @@ func (c *Conn) Withdraw(ctx context.Context, key Key) error {
 		tell(c, "wake."+key.service, Wake{Lane: task.Lane, Withdrawn: key.claim})
 	}
 	for deadline := time.Now().Add(task.Lane.wait() + takeoverWatch); started && time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(50 * time.Millisecond):
+		if err := pace.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return err
 		}
 		if _, msg, err = c.taskMessage(ctx, key); msg == nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
@@ -162,7 +163,7 @@ func (g *gate) follow(ctx context.Context, nc *nats.Conn) error {
 		return err
 	}
 	complained := false
-	for sleep(ctx, 500*time.Millisecond) {
+	for pace.Sleep(ctx, 500*time.Millisecond) == nil {
 		err := g.reload()
 		if err != nil && !complained {
 			g.log.Error("cannot read the list of members, so the last good one stands", "error", err)

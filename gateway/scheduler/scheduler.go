@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
@@ -124,7 +125,7 @@ func (n *node) status() queue.Status {
 }
 
 func sweepCopies(ctx context.Context, conn *queue.Conn, area *staging.Area) {
-	for sleep(ctx, time.Minute) {
+	for pace.Sleep(ctx, time.Minute) == nil {
 		keys, err := conn.Keys(ctx)
 		if err != nil {
 			continue
@@ -134,15 +135,5 @@ func sweepCopies(ctx context.Context, conn *queue.Conn, area *staging.Area) {
 			queued[key.Claim()] = true
 		}
 		area.SweepCopies(func(claim string) bool { return queued[claim] })
-	}
-}
-
-// sleep is false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
@@ -85,7 +86,7 @@ func (n *node) supervise(ctx context.Context, started chan<- struct{}) error {
 		n.log.Info("scheduler ready", "address", n.addr(), "installation", n.id.Installation)
 		close(started)
 	})
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); pace.Sleep(ctx, pause) == nil; {
 		began := time.Now()
 		err := n.serve(ctx, s, ready)
 		switch {
@@ -136,10 +137,10 @@ func (n *node) serve(ctx context.Context, s *store, ready func()) error {
 	}
 	s.opened()
 	ready()
-	for sleep(ctx, watchEvery) {
+	for pace.Sleep(ctx, watchEvery) == nil {
 		switch {
 		case n.gate.oust(srv):
-			sleep(ctx, time.Second) // the news must reach the other nodes first
+			_ = pace.Sleep(ctx, time.Second) // the news must reach the other nodes first
 			return errNodeRevoked
 		case s.gone():
 			return errors.New("the store was deleted")
