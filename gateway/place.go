@@ -56,13 +56,13 @@ func takePlace(root string, kind queue.Part, name string, identity *trust.Identi
 		return nil, err
 	}
 	machine, _ := os.Hostname()
-	if machine = cmp.Or(machine, string(kind)); identity.Joined {
+	if machine = cmp.Or(machine, string(kind)); identity.Joined || kind == queue.Scheduler {
 		machine = identity.Name
 	}
 	for n := 1; ; n++ {
-		p := &place{kind: kind, name: cmp.Or(name, machine)}
+		p := &place{kind: kind, name: machine}
 		if kind != queue.Scheduler {
-			p.suffix = name
+			p.name, p.suffix = cmp.Or(name, machine), name
 		}
 		if n > 1 {
 			p.name, p.suffix = fmt.Sprint(machine, "-", n), fmt.Sprint(n)

@@ -4,8 +4,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -122,10 +122,15 @@ func (c *Client) Status() queue.Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	status := queue.Status{Part: queue.Client, Name: c.Name, Held: len(c.lives), Claims: c.claims, Draining: c.draining}
-	if err := cmp.Or(c.problem, c.Queue.Unready()); err != nil {
-		status.Problem = err.Error()
-	} else if !c.answered {
-		status.Problem = "Teamcenter has not answered yet"
+	switch unready := c.Queue.Unready(); {
+	case errors.Is(c.problem, soa.ErrLoginRefused):
+		status.Cause, status.Problem = queue.LoginRefused, c.problem.Error()
+	case c.problem != nil:
+		status.Cause, status.Problem = queue.TeamcenterAway, c.problem.Error()
+	case unready != nil:
+		status.Cause, status.Problem = queue.SchedulerAway, unready.Error()
+	case !c.answered:
+		status.Cause, status.Problem = queue.TeamcenterAway, "Teamcenter has not answered yet"
 	}
 	return status
 }
@@ -137,10 +142,7 @@ func (c *Client) Held() []queue.Held {
 	held := make([]queue.Held, 0, len(lives))
 	for _, l := range lives {
 		if v := l.view(); v.r.State != request.Initial {
-			held = append(held, queue.Held{
-				UID: v.r.UID, TaskID: v.r.TaskID, Service: v.r.Service, State: v.r.State, Priority: v.r.Priority,
-				Owner: v.r.Owner, Client: c.Name, Wait: v.wait, Attempts: v.attempts,
-			})
+			held = append(held, queue.Held{Brief: v.r.Brief(), Client: c.Name, Wait: v.wait, Attempts: v.attempts})
 		}
 	}
 	return held

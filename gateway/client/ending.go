@@ -51,6 +51,9 @@ func (l *life) verdict(err error) (request.State, request.Edit) {
 	} else {
 		l.log.Info("not translated", "cause", outcome.Reason)
 	}
+	if fault := request.FaultOf(err); fault != "" {
+		edit.Args[request.FaultKey] = string(fault)
+	}
 	edit.Args[key] = clip(mask.Line(outcome.Reason), longCause)
 	return state, edit
 }

@@ -141,7 +141,7 @@ func (l *life) checkTask(ctx context.Context, task queue.Task) {
 	case report.Status == queue.Finished:
 		l.receive(report)
 	default:
-		l.setWait(queue.InQueue, fmt.Sprintf("module %s has gone silent, and the task will move", report.Module))
+		l.setWait(queue.ModuleSilent, fmt.Sprintf("module %s has gone silent, and the task will move", report.Module))
 	}
 }
 

@@ -28,7 +28,7 @@ func TestBriefAndRareWaits(t *testing.T) {
 	ours := request.Token{Installation: "here", ID: "claim", Status: request.Status{Holder: "gone"}}
 	attempt := queue.Attempt{Number: 2, Module: "m1", Started: now.Add(-100 * time.Second), Timeout: time.Minute, Deadline: now.Add(20 * time.Second), Progress: 0.4}
 	holding := func(cause queue.Cause, reason string) []queue.Held {
-		return []queue.Held{{UID: "uid", Service: upper, State: request.Translating, Wait: queue.Wait{Cause: cause, Reason: reason}, Attempts: []queue.Attempt{attempt}}}
+		return []queue.Held{{Brief: request.Brief{UID: "uid", Service: upper, State: request.Translating}, Wait: queue.Wait{Cause: cause, Reason: reason}, Attempts: []queue.Attempt{attempt}}}
 	}
 	for _, c := range []struct {
 		token request.Token

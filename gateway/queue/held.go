@@ -16,12 +16,16 @@ type Cause string
 // Why a claimed request is not moving.
 const (
 	// InQueue is a task that no module has taken; the roster and the controls tell why.
-	InQueue        Cause = "queued"
+	InQueue Cause = "queued"
+	// ModuleSilent is a task that waits to be taken from its module.
+	ModuleSilent   Cause = "module-silent"
 	OtherRequest   Cause = "other-request"
 	TeamcenterAway Cause = "teamcenter-away"
 	SchedulerAway  Cause = "scheduler-away"
 	DiskFull       Cause = "disk-full"
 	CheckedOut     Cause = "checked-out"
+	// LoginRefused is only ever a client's Status: its requests wait as TeamcenterAway.
+	LoginRefused Cause = "login-refused"
 	// TryLater is a translator's or a step's own wish.
 	TryLater Cause = "try-later"
 )
@@ -35,15 +39,10 @@ type Wait struct {
 
 // Held is a request that a client is working on.
 type Held struct {
-	UID      string          `json:"uid"`
-	TaskID   string          `json:"taskId"`
-	Service  request.Service `json:"service"`
-	State    request.State   `json:"state"`
-	Priority int             `json:"priority"`
-	Owner    string          `json:"owner"`
-	Client   string          `json:"client"`
-	Wait     Wait            `json:"wait,omitzero"`
-	Attempts []Attempt       `json:"attempts,omitempty"`
+	request.Brief
+	Client   string    `json:"client"`
+	Wait     Wait      `json:"wait,omitzero"`
+	Attempts []Attempt `json:"attempts,omitempty"`
 }
 
 // ServeHeld answers Held for this client until ctx ends.

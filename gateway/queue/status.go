@@ -24,8 +24,10 @@ type Status struct {
 	Instance string    `json:"instance"`
 	Started  time.Time `json:"started"`
 	// Problem says why the part cannot do its work now, such as Teamcenter being away.
-	Problem  string `json:"problem,omitempty"`
-	Draining bool   `json:"draining,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// Cause is the kind of a client's Problem: SchedulerAway, LoginRefused or TeamcenterAway.
+	Cause    Cause `json:"cause,omitempty"`
+	Draining bool  `json:"draining,omitempty"`
 
 	// Of a module.
 	Slots   int           `json:"slots,omitempty"`

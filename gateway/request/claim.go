@@ -117,7 +117,7 @@ func (t Token) args(r Request) map[string]string {
 		"format": {TokenFormat}, "installation": {t.Installation}, "request": {r.UID},
 		"position": {strconv.Itoa(t.position)}, "lease": {t.Lease.String()}, "holder": {t.Holder},
 	}.Encode()}
-	for _, key := range []string{ErrorKey, NoteKey, SurvivorKey} {
+	for _, key := range []string{ErrorKey, NoteKey, FaultKey, SurvivorKey} {
 		if r.Args[key] != "" {
 			args[key] = ""
 		}

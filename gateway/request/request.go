@@ -13,12 +13,14 @@ import (
 // ignored in comparisons, and never copied to a successor.
 const ownPrefix = "tcdispatch."
 
-// What we say on a request. The first three are blanked at the next claim.
+// What we say on a request. The first four are blanked at the next claim.
 const (
 	// ErrorKey is the cause of TERMINAL.
 	ErrorKey = ownPrefix + "error"
 	// NoteKey is the reason for another final state.
 	NoteKey = ownPrefix + "note"
+	// FaultKey is the Fault of either, if it has one.
+	FaultKey = ownPrefix + "fault"
 	// SurvivorKey is the task id of the request that does a duplicate's work.
 	SurvivorKey = ownPrefix + "survivor"
 	// RepeatedKey is set once the next repeat exists, so that a resubmit makes no second one.
@@ -60,6 +62,21 @@ type Request struct {
 
 	spelling string // of the state, which the swap must match
 	token    Token
+}
+
+// Brief is what tells a request from the others in a list.
+type Brief struct {
+	UID      string  `json:"uid"`
+	TaskID   string  `json:"taskId"`
+	Service  Service `json:"service"`
+	State    State   `json:"state"`
+	Priority int     `json:"priority"`
+	Owner    string  `json:"owner"`
+}
+
+// Brief gives those fields of r.
+func (r Request) Brief() Brief {
+	return Brief{r.UID, r.TaskID, r.Service, r.State, r.Priority, r.Owner}
 }
 
 // Change is when a request entered a state.
