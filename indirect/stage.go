@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
@@ -33,7 +34,7 @@ func Stage(ctx context.Context, step *plugins.Step, sources []datasets.Source) (
 	total := len(data)
 	for _, s := range sources {
 		if total += len(s.Files); len(s.Files) == 0 {
-			return plugins.Plan{}, fmt.Errorf("the source %q, a dataset of type %s, has no file to translate", s.Name, s.Type)
+			return plugins.Plan{}, request.MissingReference.Mark(fmt.Errorf("the source %q, a dataset of type %s, has no file to translate", s.Name, s.Type))
 		}
 	}
 	r := step.Request

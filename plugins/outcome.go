@@ -43,6 +43,8 @@ type Outcome struct {
 	Reason     string        `json:"reason,omitempty"`
 	Successors []Successor   `json:"successors,omitempty"`
 	After      time.Duration `json:"after,omitempty"`
+	// Fault is the kind of failure, where `tcdispatch request explain` has a remedy for it.
+	Fault request.Fault `json:"fault,omitempty"`
 	// Undone says that results were committed and then taken back.
 	Undone bool `json:"undone,omitempty"`
 }
@@ -93,7 +95,7 @@ func OutcomeOf(err error) Outcome {
 			break
 		}
 	}
-	o.Reason, o.Undone = err.Error(), errors.Is(err, datasets.ErrUndone)
+	o.Reason, o.Fault, o.Undone = err.Error(), request.FaultOf(err), errors.Is(err, datasets.ErrUndone)
 	return o
 }
 
@@ -102,7 +104,7 @@ func (o Outcome) Err() error {
 	if o.Kind == Done {
 		return nil
 	}
-	return (*outcomeError)(&o)
+	return o.Fault.Mark((*outcomeError)(&o))
 }
 
 type outcomeError Outcome

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
@@ -30,10 +31,10 @@ func (p *Pair) Prepare(ctx context.Context, step *plugins.Step) (plugins.Plan, e
 	sources := m.stageable(step.Sources)
 	if len(sources) == 0 {
 		if len(m.types) > 0 {
-			return plugins.Plan{}, plugins.Nothing("the request has no dataset of type " + strings.Join(m.types, " or "))
+			return plugins.Plan{}, request.WrongType.Mark(plugins.Nothing("the request has no dataset of type " + strings.Join(m.types, " or ")))
 		}
 		if len(step.Request.Primary) > 0 && len(step.Request.DataFiles) == 0 {
-			return plugins.Plan{}, plugins.Nothing("the request's primary objects neither are nor hold a dataset")
+			return plugins.Plan{}, request.WrongType.Mark(plugins.Nothing("the request's primary objects neither are nor hold a dataset"))
 		}
 	}
 	if err := checkNeeded(ctx, step, sources); err != nil {

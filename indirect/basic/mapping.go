@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
@@ -93,7 +94,7 @@ func (m mapping) stageable(all []datasets.Source) []datasets.Source {
 // results says where each file of one run goes. Store joins those that share a dataset.
 func (m mapping) results(source datasets.Source, run plugins.Result) ([]datasets.Result, error) {
 	if len(run.Files) == 0 && !source.IsNull() {
-		return nil, fmt.Errorf("the translator made no file from the source %q", source.Name)
+		return nil, request.NoResult.Mark(fmt.Errorf("the translator made no file from the source %q", source.Name))
 	}
 	if m.preferences != nil && len(run.Files) > 1 {
 		return nil, fmt.Errorf("the translator made %d files, among them %q and %q, but a mapping by preferences loads exactly one: use %s keys",
@@ -117,7 +118,7 @@ func (m mapping) destination(source datasets.Source, file string) (destination, 
 		for i, suffix := range []string{resultType, resultReference, resultRelation} {
 			name := m.preference(source.Type, suffix)
 			if len(m.preferences[name]) == 0 {
-				return destination{}, fmt.Errorf("the result file %q has nowhere to go: set the preference %s", file, name)
+				return destination{}, request.UnmappedResult.Mark(fmt.Errorf("the result file %q has nowhere to go: set the preference %s", file, name))
 			}
 			fields[i] = m.preferences[name][0]
 		}
@@ -132,6 +133,6 @@ func (m mapping) destination(source datasets.Source, file string) (destination, 
 	if to, ok := m.byExtension["*"]; ok {
 		return to, nil
 	}
-	return destination{}, fmt.Errorf("the result file %q has nowhere to go, so nothing was stored: add %s=DatasetType,NamedReference,Relation to Service.properties",
-		file, m.key("Result."+cmp.Or(strings.TrimPrefix(path.Ext(file), "."), "*")))
+	return destination{}, request.UnmappedResult.Mark(fmt.Errorf("the result file %q has nowhere to go, so nothing was stored: add %s=DatasetType,NamedReference,Relation to Service.properties",
+		file, m.key("Result."+cmp.Or(strings.TrimPrefix(path.Ext(file), "."), "*"))))
 }

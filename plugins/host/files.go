@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
 // checkOutput lists the result files in dir. It refuses a link, which could have any file of the module uploaded.
@@ -37,10 +39,10 @@ func checkOutput(spec *Spec, dir string) ([]string, error) {
 	case err != nil || !spec.OutputNeeded:
 		return files, err
 	case len(files) == 0:
-		return nil, errors.New(`the translator left no file in its result folder: if it should make none, set OutputNeeded="false"`)
+		return nil, request.NoResult.Mark(errors.New(`the translator left no file in its result folder: if it should make none, set OutputNeeded="false"`))
 	case !slices.ContainsFunc(files, func(file string) bool { return hasExtension(file, spec.OutputExtensions) }):
-		return nil, fmt.Errorf("the translator left no result ending in %s (its OutputExtensions), only %q",
-			strings.Join(spec.OutputExtensions, " or "), files[:min(len(files), 5)])
+		return nil, request.NoResult.Mark(fmt.Errorf("the translator left no result ending in %s (its OutputExtensions), only %q",
+			strings.Join(spec.OutputExtensions, " or "), files[:min(len(files), 5)]))
 	}
 	return files, nil
 }

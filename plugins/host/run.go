@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
@@ -165,7 +166,7 @@ func (t *translation) translate(ctx context.Context, spec *Spec, task *plugins.T
 		return err
 	case ctx.Err() != nil:
 		// If it was the job's own context that ended, persist says so instead.
-		return plugins.Outcome{Kind: plugins.KindFailed, Undone: r.outcome.Undone, Reason: fmt.Sprintf(
+		return plugins.Outcome{Kind: plugins.KindFailed, Fault: request.Watchdog, Undone: r.outcome.Undone, Reason: fmt.Sprintf(
 			"the watchdog timed out and stopped the translator after %v: if it needs longer, raise its timeout or MaximumProgress", spec.Timeout)}.Err()
 	case err != nil:
 		return err

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/tree"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
@@ -107,14 +108,17 @@ func (c *Command) verdict(exit *os.ProcessState, stdout, stderr *watcher) error 
 	if len(faults) == 0 {
 		return nil
 	}
+	if stdout.found != nil || stderr.found != nil {
+		return request.ErrorString.Mark(errors.New("the translator " + strings.Join(faults, ", and ")))
+	}
 	last := stderr.last
 	if len(last) == 0 {
 		last = stdout.last
 	}
-	if stdout.found == nil && stderr.found == nil && len(last) > 0 {
+	if len(last) > 0 {
 		faults[0] += "; its last line was: " + quote(last, nil, false)
 	}
-	return errors.New("the translator " + strings.Join(faults, ", and "))
+	return errors.New("the translator " + faults[0])
 }
 
 // startFailure tells apart the causes that the system reports alike.
