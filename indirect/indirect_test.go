@@ -10,7 +10,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/indirect"
-	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/plugintest"
 )
 
@@ -51,7 +51,7 @@ func TestFinishRunsAfterAFailure(t *testing.T) {
 func TestCheckOutWaitsForAnotherUser(t *testing.T) {
 	t.Parallel()
 	end, source := runExample(t, "alice", nil)
-	assert.Equal(t, plugins.KindLater, end.Kind, end)
+	assert.Equal(t, outcome.Later, end.Kind, end)
 	assert.Contains(t, end.Reason, "alice")
 	assert.Equal(t, "alice", source.CheckedOutBy)
 }

@@ -60,9 +60,3 @@ func Example() {
 	// | msg=converting bytes=5
 	// done [upper.txt] HELLO
 }
-
-func ExampleOutcomeOf() {
-	outcome := plugins.OutcomeOf(fmt.Errorf("part.pdf: %w", plugins.Nothing("it has one page")))
-	fmt.Printf("%s (%s)\n", outcome.Kind, outcome.Reason)
-	// Output: nothing (part.pdf: it has one page)
-}

@@ -39,6 +39,8 @@ type Request struct {
 type Run struct {
 	// Input is the main staged file, relative to the task's folder. It may be empty.
 	Input string `json:"input,omitempty"`
+	// Others are the rest of its source's files, relative likewise.
+	Others []string `json:"others,omitempty"`
 	// Options go to the translator. A path inside the task's folder is made right for the module.
 	Options map[string]string `json:"options,omitempty"`
 	// Values go from Prepare to Load.
@@ -87,6 +89,9 @@ type Task struct {
 	Dir       string `json:"dir"`
 	Input     string `json:"input,omitempty"`
 	ResultDir string `json:"resultDir"`
+	// Inputs are Input and then the other files of its source. If any has one of the translator's
+	// InputExtensions, they are only those. [EachFile] goes through them.
+	Inputs []string `json:"inputs,omitempty"`
 	// Options come from Prepare or, without one, are the request's arguments.
 	Options map[string]string `json:"options,omitempty"`
 	// Settings come from the file that the translator's settings attribute names.

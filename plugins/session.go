@@ -16,6 +16,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/internal/tree"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // session is the plugin's end of the stream.
@@ -125,9 +126,9 @@ func (s *session) run(j *job) {
 		j.defused.Store(true)
 		j.fuse.Stop()
 	}
-	outcome := OutcomeOf(err)
-	outcome.Reason = mask.String(outcome.Reason)
-	end.OutcomeJson, _ = json.Marshal(outcome) // plain data, which always marshals
+	ended := outcome.Of(err)
+	ended.Reason = mask.String(ended.Reason)
+	end.OutcomeJson, _ = json.Marshal(ended) // plain data, which always marshals
 	s.send(&wire.ToHost{Message: &wire.ToHost_End{End: end}})
 }
 

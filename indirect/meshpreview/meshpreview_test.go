@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/integration/inspect"
-	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 const (
@@ -102,7 +102,7 @@ func TestRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	_, err := inspect.Run{Name: "a.step"}.Translate(t, Translate)
-	assert.Equal(t, plugins.KindNothing, plugins.OutcomeOf(err).Kind)
+	assert.Equal(t, outcome.Nothing, outcome.Of(err).Kind)
 }
 
 func TestAssimpsModels(t *testing.T) {

@@ -32,7 +32,7 @@ func (r *Runner) StartDaemon(ctx context.Context, spec *Spec, log io.Writer) {
 			defer r.retire(p, 0)
 			end, err = p.call(ctx, call{start: &wire.Start{Json: task}, output: output})
 		}
-		if err = cmp.Or(err, end.outcome.Err()); err != nil && ctx.Err() == nil {
+		if err = cmp.Or(err, end.ended.Err()); err != nil && ctx.Err() == nil {
 			output.printf("The Daemon of %v has failed, and is not started again: %v", spec.Service, err)
 		}
 		output.close()

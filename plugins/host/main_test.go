@@ -25,6 +25,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
@@ -165,7 +166,7 @@ func logOf(job Job) string { return job.Log.(*logBuffer).String() }
 func succeed(t *testing.T, r *Runner, job Job) string {
 	t.Helper()
 	report := r.Run(t.Context(), job)
-	require.Equal(t, plugins.Outcome{Kind: plugins.Done}, report.Outcome, logOf(job))
+	require.Equal(t, outcome.Outcome{Kind: outcome.Done}, report.Outcome, logOf(job))
 	if len(report.Results[0].Files) == 0 {
 		return ""
 	}
@@ -178,7 +179,7 @@ func succeed(t *testing.T, r *Runner, job Job) string {
 func fail(t *testing.T, r *Runner, job Job) string {
 	t.Helper()
 	report := r.Run(t.Context(), job)
-	require.Equal(t, plugins.KindFailed, report.Outcome.Kind, "%s\n%s", report.Outcome.Reason, logOf(job))
+	require.Equal(t, outcome.Failed, report.Outcome.Kind, "%s\n%s", report.Outcome.Reason, logOf(job))
 	require.Empty(t, report.Results)
 	return report.Outcome.Reason
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
-	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // process is a running plugin, which serves one call at a time.
@@ -49,8 +49,8 @@ var errUnconfirmed = errors.New("stopped, because the scheduler has not confirme
 
 // reply is how a call ended, if the process lived to tell.
 type reply struct {
-	outcome plugins.Outcome
-	plan    []byte
+	ended outcome.Outcome
+	plan  []byte
 }
 
 func (p *process) send(m *wire.ToPlugin) {
@@ -106,7 +106,7 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 			c.callbacks.abandon(m.Abandon)
 		case *wire.ToHost_End:
 			r := reply{plan: m.End.PlanJson}
-			if err := json.Unmarshal(m.End.OutcomeJson, &r.outcome); err != nil {
+			if err := json.Unmarshal(m.End.OutcomeJson, &r.ended); err != nil {
 				return reply{}, fmt.Errorf("the plugin %s sent an outcome that cannot be read: %w", p.program.plugin, err)
 			}
 			p.spent = !stop() || m.End.Spent || p.tree.Crowded()

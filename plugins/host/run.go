@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
@@ -58,44 +60,44 @@ func (r *Runner) Run(ctx context.Context, job Job) Report {
 		report.Outcome, tries = t.persist(ctx, run, &result)
 		report.Tries = max(report.Tries, tries)
 		switch kind := report.Outcome.Kind; {
-		case kind == plugins.Done:
+		case kind == outcome.Done:
 			report.Results = append(report.Results, result)
-		case kind == plugins.KindFailed && len(runs) > 1 && run.Input != "":
+		case kind == outcome.Failed && len(runs) > 1 && run.Input != "":
 			report.Outcome.Reason = mask.Line(filepath.Base(run.Input)) + ": " + report.Outcome.Reason
 			fallthrough
-		case kind != plugins.KindNothing:
+		case kind != outcome.Nothing:
 			report.Results = nil
 			return report
 		}
 	}
 	if len(report.Results) > 0 {
-		report.Outcome = plugins.Outcome{Kind: plugins.Done}
+		report.Outcome = outcome.Outcome{Kind: outcome.Done}
 	}
 	return report
 }
 
 // persist tries one run until it no longer fails, or the tries are spent.
-func (t *translation) persist(ctx context.Context, run plugins.Run, result *plugins.Result) (outcome plugins.Outcome, tries int) {
+func (t *translation) persist(ctx context.Context, run plugins.Run, result *plugins.Result) (ended outcome.Outcome, tries int) {
 	dir := filepath.Join(t.ResultDir, result.Dir)
 	for tries = 1; ; tries++ {
 		var err error
 		result.Files, err = t.try(ctx, run, dir)
-		outcome = plugins.OutcomeOf(err)
+		ended = outcome.Of(err)
 		if ctx.Err() != nil {
-			outcome = plugins.Outcome{Kind: plugins.KindInterrupted, Reason: "stopped: " + context.Cause(ctx).Error(), Undone: outcome.Undone}
+			ended = outcome.Outcome{Kind: outcome.Interrupted, Reason: "stopped: " + context.Cause(ctx).Error(), Undone: ended.Undone}
 		} else if errors.Is(err, errUnconfirmed) {
-			outcome.Kind = plugins.KindInterrupted
+			ended.Kind = outcome.Interrupted
 		}
-		outcome.Reason = reason(outcome.Reason)
-		if outcome.Kind != plugins.KindFailed || tries >= t.Spec.Tries {
-			return outcome, tries
+		ended.Reason = reason(ended.Reason)
+		if ended.Kind != outcome.Failed || tries >= t.Spec.Tries {
+			return ended, tries
 		}
-		t.log.printf("Try %d of %d failed: %s", tries, t.Spec.Tries, outcome.Reason)
-		sleep(ctx, t.Spec.WaitTimeForReTries)
+		t.log.printf("Try %d of %d failed: %s", tries, t.Spec.Tries, ended.Reason)
+		_ = pace.Sleep(ctx, t.Spec.WaitTimeForReTries) // the next try sees the end of ctx
 		// What a failed try left must not pass for the next one's result.
 		if err := os.RemoveAll(dir); err != nil {
-			outcome.Reason = reason(fmt.Sprintf("%s (and it cannot be tried again: %v)", outcome.Reason, err))
-			return outcome, tries
+			ended.Reason = reason(fmt.Sprintf("%s (and it cannot be tried again: %v)", ended.Reason, err))
+			return ended, tries
 		}
 	}
 }
@@ -137,7 +139,7 @@ func (t *translation) postprocess(ctx context.Context, after *Spec, task *plugin
 		}
 		t.log.printf("Postprocess %v: %s", spec.Service, file)
 		task.Input = filepath.Join(task.ResultDir, filepath.FromSlash(file))
-		if err := t.translate(ctx, spec, task); err != nil && plugins.OutcomeOf(err).Kind != plugins.KindNothing {
+		if err := t.translate(ctx, spec, task); err != nil && outcome.Of(err).Kind != outcome.Nothing {
 			return nil, err
 		}
 	}
@@ -166,12 +168,12 @@ func (t *translation) translate(ctx context.Context, spec *Spec, task *plugins.T
 		return err
 	case ctx.Err() != nil:
 		// If it was the job's own context that ended, persist says so instead.
-		return plugins.Outcome{Kind: plugins.KindFailed, Fault: request.Watchdog, Undone: r.outcome.Undone, Reason: fmt.Sprintf(
+		return outcome.Outcome{Kind: outcome.Failed, Fault: request.Watchdog, Undone: r.ended.Undone, Reason: fmt.Sprintf(
 			"the watchdog timed out and stopped the translator after %v: if it needs longer, raise its timeout or MaximumProgress", spec.Timeout)}.Err()
 	case err != nil:
 		return err
 	}
-	return r.outcome.Err()
+	return r.ended.Err()
 }
 
 // equip gives a task its settings, has the secrets among them masked, and says what runs it.
@@ -214,16 +216,9 @@ func (r *Runner) rest(ctx context.Context, spec *Spec) (done func()) {
 			return done
 		}
 		r.mu.Unlock()
-		sleep(ctx, wait)
+		_ = pace.Sleep(ctx, wait)
 	}
 	return func() {}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 // reason makes a plugin's error fit for a request's argument and a line of a log.

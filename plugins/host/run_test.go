@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 func TestWarmProcessServesTheNextTask(t *testing.T) {
@@ -37,7 +38,7 @@ func TestProcessServesOneTaskAtATime(t *testing.T) {
 	for range 2 {
 		job := newJob(t, "sample", "do", "obey")
 		job.Progress = func(_ float64, pid string) { pids <- pid }
-		running.Go(func() { assert.Equal(t, plugins.KindInterrupted, r.Run(ctx, job).Outcome.Kind) })
+		running.Go(func() { assert.Equal(t, outcome.Interrupted, r.Run(ctx, job).Outcome.Kind) })
 	}
 	assert.NotEqual(t, <-pids, <-pids)
 	cancel()
@@ -58,13 +59,13 @@ func TestIdleProcessCleansUpAndEnds(t *testing.T) {
 func TestOutcomesSurviveTheWire(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t)
-	for do, kind := range map[string]plugins.Kind{
-		"nothing": plugins.KindNothing, "later": plugins.KindLater, "split": plugins.KindSplit, "away": plugins.KindAway,
-		"checked out": plugins.KindCheckedOut, "changed": plugins.KindSourceChanged, "not ours": plugins.KindNotOurs,
+	for do, kind := range map[string]outcome.Kind{
+		"nothing": outcome.Nothing, "later": outcome.Later, "split": outcome.Split, "away": outcome.Away,
+		"checked out": outcome.CheckedOut, "changed": outcome.SourceChanged, "not ours": outcome.NotOurs,
 	} {
 		job := newJob(t, "sample", "do", do)
 		job.Spec.Tries = 3
-		want := plugins.OutcomeOf(sampleErrors[do])
+		want := outcome.Of(sampleErrors[do])
 		want.Kind, want.Reason, want.Undone = kind, reason(want.Reason), do == "changed"
 		assert.Equal(t, Report{Outcome: want, Tries: 1}, r.Run(t.Context(), job), do)
 	}
@@ -122,8 +123,8 @@ func TestCloseInterrupts(t *testing.T) {
 	r := newRunner(t)
 	job := newJob(t, "sample", "do", "obey")
 	job.Progress = func(float64, string) { go r.Close() }
-	assert.Equal(t, plugins.KindInterrupted, r.Run(t.Context(), job).Outcome.Kind)
-	assert.Equal(t, plugins.KindInterrupted, r.Run(t.Context(), newJob(t, "sample")).Outcome.Kind)
+	assert.Equal(t, outcome.Interrupted, r.Run(t.Context(), job).Outcome.Kind)
+	assert.Equal(t, outcome.Interrupted, r.Run(t.Context(), newJob(t, "sample")).Outcome.Kind)
 }
 
 func TestLogIsWholeMaskedAndInert(t *testing.T) {
@@ -183,10 +184,10 @@ func TestSeveralRuns(t *testing.T) {
 		}
 		return job
 	}
-	assert.Equal(t, Report{Outcome: plugins.Outcome{Kind: plugins.Done}, Tries: 1, Results: []plugins.Result{
+	assert.Equal(t, Report{Outcome: outcome.Outcome{Kind: outcome.Done}, Tries: 1, Results: []plugins.Result{
 		{Run: 0, Dir: "1", Files: []string{"pid.txt"}}, {Run: 1, Dir: "2", Files: []string{"told.txt"}},
 	}}, r.Run(t.Context(), plan("", "tell", "nothing")))
-	assert.Equal(t, plugins.KindNothing, r.Run(t.Context(), plan("nothing", "nothing")).Outcome.Kind)
+	assert.Equal(t, outcome.Nothing, r.Run(t.Context(), plan("nothing", "nothing")).Outcome.Kind)
 	for _, id := range []string{"U1", "U2"} {
 		job := plan("whose", "whose")
 		job.Request.TaskID, job.Basis.Fingerprint = id, "-f"
@@ -205,7 +206,7 @@ func TestWaitTimeBetTrans(t *testing.T) {
 	succeed(t, r, job)
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	assert.Equal(t, plugins.KindInterrupted, r.Run(ctx, job).Outcome.Kind, "the second run must still be waiting")
+	assert.Equal(t, outcome.Interrupted, r.Run(ctx, job).Outcome.Kind, "the second run must still be waiting")
 	job.Spec.Service.Name = "other"
 	succeed(t, r, job)
 }
@@ -234,7 +235,7 @@ func BenchmarkWarmTask(b *testing.B) {
 	b.ReportAllocs()
 	r.Run(b.Context(), job)
 	for b.Loop() {
-		if report := r.Run(b.Context(), job); report.Outcome.Kind != plugins.Done {
+		if report := r.Run(b.Context(), job); report.Outcome.Kind != outcome.Done {
 			b.Fatal(report.Outcome.Reason)
 		}
 	}
@@ -246,7 +247,7 @@ func BenchmarkWarmTasksIn32Slots(b *testing.B) {
 	b.SetParallelism(max(1, 32/runtime.GOMAXPROCS(0)))
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
-			if report := r.Run(b.Context(), job); report.Outcome.Kind != plugins.Done {
+			if report := r.Run(b.Context(), job); report.Outcome.Kind != outcome.Done {
 				b.Error(report.Outcome.Reason)
 			}
 		}

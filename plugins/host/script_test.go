@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
@@ -124,7 +125,7 @@ func TestTries(t *testing.T) {
 
 	job = shellJob(t, thirdTimeLucky)
 	job.Spec.Tries = 2
-	assert.Equal(t, Report{Tries: 2, Outcome: plugins.Outcome{Kind: plugins.KindFailed, Reason: "the translator exited with code 1"}}, r.Run(t.Context(), job))
+	assert.Equal(t, Report{Tries: 2, Outcome: outcome.Outcome{Kind: outcome.Failed, Reason: "the translator exited with code 1"}}, r.Run(t.Context(), job))
 }
 
 func TestPostprocess(t *testing.T) {

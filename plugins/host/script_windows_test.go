@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/windows"
 
-	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
@@ -54,7 +54,7 @@ func TestJobObjectEndsTheTree(t *testing.T) {
 	process, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
 	require.NoError(t, err)
 	cancel()
-	assert.Equal(t, plugins.KindInterrupted, (<-reports).Outcome.Kind)
+	assert.Equal(t, outcome.Interrupted, (<-reports).Outcome.Kind)
 	event, err := windows.WaitForSingleObject(process, uint32(patience.Milliseconds()))
 	require.NoError(t, err)
 	assert.EqualValues(t, windows.WAIT_OBJECT_0, event)

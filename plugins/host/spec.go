@@ -10,6 +10,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
@@ -77,13 +78,13 @@ type Job struct {
 	// Watchdog, if set, hears when the watchdog will strike. Each try, run and Postprocess sets it anew.
 	Watchdog func(deadline time.Time)
 	// Confirmed, if set, must deliver at least every 35 s. Otherwise the plugin's own process
-	// kills the task, even if this one is frozen, and the outcome is plugins.KindInterrupted.
+	// kills the task, even if this one is frozen, and the outcome is outcome.Interrupted.
 	Confirmed <-chan struct{}
 }
 
 // Report is how a job ended.
 type Report struct {
-	Outcome plugins.Outcome  `json:"outcome"`
+	Outcome outcome.Outcome  `json:"outcome"`
 	Results []plugins.Result `json:"results,omitempty"`
 	// Tries is the most that any one run took.
 	Tries int `json:"tries,omitempty"`

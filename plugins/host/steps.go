@@ -9,6 +9,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // maxStepProcesses bounds one plugin's processes on a client, which may have hundreds of requests in hand.
@@ -74,14 +75,14 @@ func (s *Steps) run(ctx context.Context, step *plugins.Step, start *wire.Start) 
 	}
 	defer log.close()
 	r, err := s.runner.call(ctx, program{plugin: s.plugin}, call{start: start, output: log, callbacks: newCallbacks(ctx, step)})
-	if ctx.Err() != nil && (err != nil || r.outcome.Kind == plugins.KindFailed && !r.outcome.Undone) {
+	if ctx.Err() != nil && (err != nil || r.ended.Kind == outcome.Failed && !r.ended.Undone) {
 		return nil, ctx.Err()
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.outcome.Reason = reason(r.outcome.Reason)
-	return r.plan, r.outcome.Err()
+	r.ended.Reason = reason(r.ended.Reason)
+	return r.plan, r.ended.Err()
 }
 
 // lineLogger makes a record of each line.

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
@@ -71,11 +71,11 @@ func TestTreeIsGoneWhenRunReturns(t *testing.T) {
 	for name, c := range map[string]struct {
 		signal syscall.Signal // for the plugin
 		cancel bool
-		want   plugins.Kind
+		want   outcome.Kind
 	}{
-		"cancel":        {0, true, plugins.KindInterrupted},
-		"frozen plugin": {syscall.SIGSTOP, true, plugins.KindInterrupted},
-		"killed plugin": {syscall.SIGKILL, false, plugins.KindFailed},
+		"cancel":        {0, true, outcome.Interrupted},
+		"frozen plugin": {syscall.SIGSTOP, true, outcome.Interrupted},
+		"killed plugin": {syscall.SIGKILL, false, outcome.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -136,9 +136,9 @@ func TestTreeEndsWithoutItsModule(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			var outcome strings.Builder
+			var ended strings.Builder
 			module := exec.CommandContext(t.Context(), CommandLine("self")[0], shellSpec(t, family).Script.Program, "module")
-			module.Dir, module.Stdout = t.TempDir(), &outcome
+			module.Dir, module.Stdout = t.TempDir(), &ended
 			require.NoError(t, module.Start())
 			pids := awaitFamily(t, module.Dir)
 			require.NoError(t, module.Process.Signal(signal))
@@ -146,7 +146,7 @@ func TestTreeEndsWithoutItsModule(t *testing.T) {
 			_ = module.Process.Signal(syscall.SIGCONT)
 			if err := module.Wait(); signal == syscall.SIGSTOP {
 				require.NoError(t, err)
-				assert.EqualValues(t, plugins.KindInterrupted, outcome.String())
+				assert.EqualValues(t, outcome.Interrupted, ended.String())
 			}
 		})
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
 
@@ -55,7 +56,7 @@ type Ending struct {
 	// State is the final state. It is empty if a gateway would have waited and tried again.
 	State request.State
 	// Outcome has the kind, the reason and any successors.
-	plugins.Outcome
+	outcome.Outcome
 	// Log is the task's log.
 	Log string
 	// Results are the datasets that this service has stored, and any others that are new, oldest first.
@@ -92,10 +93,6 @@ func Main(m *testing.M, main func()) {
 	m.Run()
 }
 
-var finalStates = map[plugins.Kind]request.State{
-	plugins.Done: request.Complete, plugins.KindNothing: request.NoTrans, plugins.KindSplit: request.Superseded, plugins.KindFailed: request.Terminal,
-}
-
 // Run runs the case. It fails the test only if the case cannot be set up: a failed request is an Ending like any other.
 func Run(t testing.TB, c Case) Ending {
 	t.Helper()
@@ -117,8 +114,8 @@ func Run(t testing.TB, c Case) Ending {
 		t.Fatalf("plugintest: %v", err)
 	}
 	defer l.close()
-	ending := Ending{Outcome: plugins.OutcomeOf(l.live(t.Context())), Teamcenter: mock, Request: r}
-	if ending.State = finalStates[ending.Kind]; ending.State != "" {
+	ending := Ending{Outcome: outcome.Of(l.live(t.Context())), Teamcenter: mock, Request: r}
+	if ending.State = ending.Kind.State(); ending.State != "" {
 		if err := l.finish(t.Context(), ending.State); err != nil {
 			l.step.Log.Warn("Finish failed", "cause", err)
 		}
