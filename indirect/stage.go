@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,8 +23,8 @@ const sourceValue = "tcdispatch.source"
 // Stage downloads the files of these sources and the request's data files, and plans one run for each source.
 // To stage only some of a source's files, or under other names, change its Files first.
 //
-// A run's input is its source's first file. Its options are the request's arguments, and each data file's path
-// under its key. With no sources there is one run, whose input is the first data file by key, if there is any.
+// A run's inputs are its source's files. Its options are the request's arguments, and each data file's path
+// under its key. With no sources there is one run, whose inputs are the data files, in the order of their keys.
 //
 // A request's lone file lies in the task's folder, as in Dispatcher. Otherwise each source has a folder of its own.
 func Stage(ctx context.Context, step *plugins.Step, sources []datasets.Source) (plugins.Plan, error) {
@@ -40,35 +41,31 @@ func Stage(ctx context.Context, step *plugins.Step, sources []datasets.Source) (
 	r := step.Request
 	badChars := step.Settings["TaskPrep.BadChars"] + step.Settings[r.Provider+"."+r.Service+".BadChars"]
 	var downloads []datasets.Download
-	// place gives the first file's path in the task's folder.
-	place := func(folder string, files []datasets.File) string {
+	// place gives the files' paths in the task's folder.
+	place := func(folder string, files []datasets.File) (first string, others []string) {
 		if total == 1 && !reserved(datasets.SafeName(files[0].Name, badChars), r.TaskID) {
 			folder = ""
 		}
-		placed := datasets.Into(filepath.Join(step.Dir, folder), files, badChars)
-		downloads = append(downloads, placed...)
-		return filepath.ToSlash(filepath.Join(folder, filepath.Base(placed[0].Path)))
+		var names []string
+		for _, placed := range datasets.Into(filepath.Join(step.Dir, folder), files, badChars) {
+			downloads, names = append(downloads, placed), append(names, path.Join(folder, filepath.Base(placed.Path)))
+		}
+		return names[0], names[1:]
 	}
 
 	base := plugins.Run{Options: map[string]string{}}
 	maps.Copy(base.Options, r.Args)
 	if len(data) > 0 {
-		base.Input = place("data", data)
+		base.Input, base.Others = place("data", data)
 		for i, key := range keys {
 			base.Options[key] = downloads[i].Path
 		}
 	}
 	var plan plugins.Plan
 	for i, s := range sources {
-		plan.Runs = append(plan.Runs, plugins.Run{
-			Input:   place("source-"+strconv.Itoa(i+1), s.Files),
-			Options: maps.Clone(base.Options),
-			Values:  map[string]string{sourceValue: sourceKey(s)},
-		})
-		if len(s.Files) > 1 && step.Log != nil {
-			step.Log.Info("the source has several files: the first is the input, and a translator that reads only its input leaves the rest out",
-				"source", s.Name, "input", s.Files[0].Name, "files", len(s.Files))
-		}
+		run := plugins.Run{Options: maps.Clone(base.Options), Values: map[string]string{sourceValue: sourceKey(s)}}
+		run.Input, run.Others = place("source-"+strconv.Itoa(i+1), s.Files)
+		plan.Runs = append(plan.Runs, run)
 	}
 	if len(sources) == 0 {
 		plan.Runs = []plugins.Run{base}

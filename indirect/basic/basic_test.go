@@ -23,12 +23,8 @@ func TestMain(m *testing.M) { plugintest.Main(m, func() { indirect.Serve(describ
 
 // describe writes what it was given to each file that the option "make" lists, or to out.txt.
 func describe(_ context.Context, task *indirect.Task) error {
-	inputs, err := indirect.Inputs(task)
-	if err != nil {
-		return err
-	}
 	var words []string
-	for _, path := range inputs {
+	for _, path := range task.Inputs {
 		name, _ := filepath.Rel(task.Dir, path)
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -93,7 +89,7 @@ func TestStaging(t *testing.T) {
 		"unless its name is taken":              {plugintest.Case{Sources: sources{text("result", "1")}}, []string{"*source-1/result=1"}},
 		"two inputs with one name": {plugintest.Case{Sources: sources{text("a.txt", "1"), text("a.txt", "2")}},
 			[]string{"*source-1/a.txt=1", "*source-2/a.txt=2"}},
-		"two files with one name": {plugintest.Case{Sources: sources{pair}}, []string{"source-1/B_2.obj=2 *source-1/b.obj=1"}},
+		"two files with one name": {plugintest.Case{Sources: sources{pair}}, []string{"*source-1/b.obj=1 source-1/B_2.obj=2"}},
 		"a hostile name":          {plugintest.Case{Sources: sources{text("../../-零件 $(x) & 'y'.txt", "1")}}, []string{"*-零件 $(x) & 'y'.txt=1"}},
 		"bad characters": {plugintest.Case{Sources: sources{text("a b&c.txt", "1")}, Settings: with("TaskPrep.BadChars", " ", "TEST.plugin.BadChars", "&")},
 			[]string{"*a_b_c.txt=1"}},

@@ -11,7 +11,28 @@ import (
 	"unicode/utf8"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/plugins"
 )
+
+// inputs gives the paths of those of a run's files that have one of the InputExtensions or, if none has, of all.
+func (t *translation) inputs(run plugins.Run) ([]string, error) {
+	var wanted, others []string
+	for _, name := range append([]string{run.Input}, run.Others...) {
+		if !filepath.IsLocal(filepath.FromSlash(name)) {
+			return nil, fmt.Errorf("the input %q is outside the task's folder: Prepare must give a path relative to it", name)
+		}
+		if path := filepath.Join(t.Dir, filepath.FromSlash(name)); hasExtension(name, t.Spec.InputExtensions) {
+			wanted = append(wanted, path)
+		} else {
+			t.log.printf("The file %s has none of the InputExtensions %v.", name, t.Spec.InputExtensions)
+			others = append(others, path)
+		}
+	}
+	if len(wanted) == 0 {
+		return others, nil
+	}
+	return wanted, nil
+}
 
 // checkOutput lists the result files in dir. It refuses a link, which could have any file of the module uploaded.
 func checkOutput(spec *Spec, dir string) ([]string, error) {

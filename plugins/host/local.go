@@ -18,7 +18,7 @@ type LocalJob struct {
 }
 
 // NewLocalJob makes a job of local files, with no Teamcenter. It copies them into dir, an absolute path, so that a
-// translator cannot harm the originals. The first is the input, and args stand for a request's arguments.
+// translator cannot harm the originals. They stand for one source, and args for a request's arguments.
 func NewLocalJob(spec *Spec, dir string, files []string, args map[string]string) (LocalJob, error) {
 	job := LocalJob{originals: files, Job: Job{
 		Spec:      spec,
@@ -29,13 +29,15 @@ func NewLocalJob(spec *Spec, dir string, files []string, args map[string]string)
 	if err := os.MkdirAll(job.Dir, 0o750); err != nil {
 		return job, err
 	}
-	for _, file := range files {
-		if err := copyFile(file, filepath.Join(job.Dir, filepath.Base(file)), os.O_EXCL); err != nil {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = filepath.Base(file)
+		if err := copyFile(file, filepath.Join(job.Dir, names[i]), os.O_EXCL); err != nil {
 			return job, err
 		}
 	}
 	if len(files) > 0 {
-		job.Plan.Runs = []plugins.Run{{Input: filepath.Base(files[0]), Options: args}}
+		job.Plan.Runs = []plugins.Run{{Input: names[0], Others: names[1:], Options: args}}
 	}
 	return job, nil
 }

@@ -106,14 +106,11 @@ func (t *translation) persist(ctx context.Context, run plugins.Run, result *plug
 func (t *translation) try(ctx context.Context, run plugins.Run, dir string) ([]string, error) {
 	task := &plugins.Task{Request: t.Request, Basis: t.Basis, Dir: t.Dir, ResultDir: dir, Options: t.relocate(run.Options, dir)}
 	if run.Input != "" {
-		input := filepath.FromSlash(run.Input)
-		if !filepath.IsLocal(input) {
-			return nil, fmt.Errorf("the input %q is outside the task's folder: Prepare must give a path relative to it", run.Input)
+		var err error
+		if task.Inputs, err = t.inputs(run); err != nil {
+			return nil, err
 		}
-		task.Input = filepath.Join(t.Dir, input)
-		if !hasExtension(input, t.Spec.InputExtensions) {
-			t.log.printf("The input %s has none of the InputExtensions %v.", run.Input, t.Spec.InputExtensions)
-		}
+		task.Input = task.Inputs[0]
 	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, err
@@ -139,6 +136,7 @@ func (t *translation) postprocess(ctx context.Context, after *Spec, task *plugin
 		}
 		t.log.printf("Postprocess %v: %s", spec.Service, file)
 		task.Input = filepath.Join(task.ResultDir, filepath.FromSlash(file))
+		task.Inputs = []string{task.Input}
 		if err := t.translate(ctx, spec, task); err != nil && outcome.Of(err).Kind != outcome.Nothing {
 			return nil, err
 		}

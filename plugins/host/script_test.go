@@ -175,3 +175,29 @@ func BenchmarkGibibyteOfOutput(b *testing.B) {
 		})
 	}
 }
+
+func TestSourceOfSeveralFiles(t *testing.T) {
+	t.Parallel()
+	r := newRunner(t)
+	newJob := func(option, body string) Job {
+		job := shellJob(t, body)
+		job.Spec.Script.Options[1].Name, job.Spec.InputExtensions = option, []string{".step", ".igs"}
+		job.Plan.Runs = []plugins.Run{{Input: "a.png", Others: []string{"a.step", "A.igs"}}}
+		return job
+	}
+	const convert = `basename "$2" > "$1/out.glb"`
+
+	job := newJob("inputpath", convert)
+	assert.Equal(t, "a.step", succeed(t, r, job), "InputExtensions choose the input")
+	assert.Contains(t, logOf(job), "a.png has none of the InputExtensions")
+	assert.Contains(t, logOf(job), "The source has 2 files, and inputpath is only the first")
+
+	job = newJob("eachinput", convert)
+	assert.Equal(t, []plugins.Result{{Dir: ".", Files: []string{"out.glb", "out_2.glb"}}}, r.Run(t.Context(), job).Results)
+	second, _ := os.ReadFile(filepath.Join(job.ResultDir, "out_2.glb"))
+	assert.Equal(t, "A.igs\n", string(second))
+
+	const onlySTEP = `[ "${2##*.}" = step ] && touch "$1/out.glb"`
+	assert.Equal(t, "A.igs, file 2 of 2: the translator exited with code 1", fail(t, r, newJob("eachinput", onlySTEP)))
+	assert.Equal(t, `the translator made no file from "A.igs"`, fail(t, r, newJob("eachinput", onlySTEP+"; true")))
+}

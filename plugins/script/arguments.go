@@ -59,16 +59,23 @@ func programName(path string) string {
 	return strings.TrimSuffix(strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:]), ".exe")
 }
 
+// eachInput is inputpath, and has the program run once for each of a source's files.
+const eachInput = "eachinput"
+
+func (c *Command) has(option string) bool {
+	return slices.ContainsFunc(c.Options, func(o Option) bool { return strings.EqualFold(o.Name, option) })
+}
+
 func (o Option) glued() bool { return strings.HasSuffix(o.String, "=") }
 
 func (o Option) literal() bool {
-	return !slices.Contains([]string{"inputpath", "outputdir", "outputpath", "clientoption"}, strings.ToLower(o.Name))
+	return !slices.Contains([]string{"inputpath", eachInput, "outputdir", "outputpath", "clientoption"}, strings.ToLower(o.Name))
 }
 
 // resolve gives an option's value for a task.
 func (o Option) resolve(task *plugins.Task, outputExtension string) (string, error) {
 	switch strings.ToLower(o.Name) {
-	case "inputpath":
+	case "inputpath", eachInput:
 		return task.Input, nil
 	case "outputdir":
 		return task.ResultDir, nil

@@ -34,9 +34,9 @@ type Call struct {
 
 const callKey = "call"
 
-// Settings packs c as a task's settings.
-func (c Call) Settings() map[string]string {
-	text, _ := json.Marshal(c) // plain data, which always marshals
+// Settings packs the call as a task's settings.
+func (call Call) Settings() map[string]string {
+	text, _ := json.Marshal(call) // plain data, which always marshals
 	return map[string]string{callKey: string(text)}
 }
 
@@ -48,6 +48,17 @@ func translate(ctx context.Context, task *plugins.Task) error {
 	if err := json.Unmarshal([]byte(task.Settings[callKey]), &call); err != nil {
 		return fmt.Errorf("the script plugin runs entries that have a TransExecutable, and cannot be named as a plugin: %w", err)
 	}
+	if call.Command.has(eachInput) {
+		return plugins.EachFile(call.run)(ctx, task)
+	}
+	if len(task.Inputs) > 1 && call.Command.has("inputpath") {
+		fmt.Fprintf(task.Output, "The source has %d files, and inputpath is only the first. To run the translator on each, change that option's name to %s.\n",
+			len(task.Inputs), eachInput)
+	}
+	return call.run(ctx, task)
+}
+
+func (call Call) run(ctx context.Context, task *plugins.Task) error {
 	c := &call.Command
 	args, err := c.arguments(task, call.OutputExtension)
 	if err != nil {
