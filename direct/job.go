@@ -7,6 +7,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
@@ -27,7 +28,7 @@ type Job struct {
 // Download fetches a source's files into a new folder, under safe names, and gives their paths. There is at least one.
 func (j *Job) Download(ctx context.Context, source Source) ([]string, error) {
 	if len(source.Files) == 0 {
-		return nil, fmt.Errorf("the source %q, a dataset of type %s, has no file to translate", source.Name, source.Type)
+		return nil, request.MissingReference.Mark(fmt.Errorf("the source %q, a dataset of type %s, has no file to translate", source.Name, source.Type))
 	}
 	dir, err := os.MkdirTemp(j.WorkDir, "source-")
 	if err != nil {

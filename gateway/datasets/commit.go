@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
@@ -100,7 +101,7 @@ func (t *target) refused(err error) error {
 	for _, f := range t.files {
 		references[f.Reference] = true
 	}
-	err = fmt.Errorf("cannot store %s under the named reference %s of %v: %w", files, strings.Join(slices.Sorted(maps.Keys(references)), " or "), t, err)
+	err = request.DestinationRefused.Mark(fmt.Errorf("cannot store %s under the named reference %s of %v: %w", files, strings.Join(slices.Sorted(maps.Keys(references)), " or "), t, err))
 	if !t.before.IsNull() && errors.Is(err, soa.ErrNotFound) {
 		return again{err} // it lost a race, and was deleted
 	}
@@ -242,5 +243,5 @@ func (s *store) verify(t *target, found shelves, refusal error) (Dataset, error)
 		// The gateway can lose an upload and report success, which shows only here.
 		return d, again{t.refused(refusal)}
 	}
-	return d, again{fmt.Errorf("%v holds %d of its %d new files, though Teamcenter accepted the commit: is it write-protected?", t, len(ours), len(t.files))}
+	return d, again{request.DestinationRefused.Mark(fmt.Errorf("%v holds %d of its %d new files, though Teamcenter accepted the commit: is it write-protected?", t, len(ours), len(t.files)))}
 }

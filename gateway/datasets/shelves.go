@@ -56,7 +56,7 @@ func readShelves(ctx context.Context, tc *soa.Client, data *soa.ServiceData, pla
 			s.add(place{containers[i], relation}, expanded(e))
 		}
 		if err != nil {
-			return s, fmt.Errorf("look for earlier results by the relation %q: %w", relation, err)
+			return s, request.DestinationRefused.Mark(fmt.Errorf("look for earlier results by the relation %q: %w", relation, err))
 		}
 	}
 	return s, nil
