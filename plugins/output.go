@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"log"
 	"log/slog"
 	"os"
 	"slices"
@@ -19,12 +18,16 @@ const (
 	flushMark = "\x00tcdispatch flush\n"
 )
 
+// These are the streams that the program started with, which any logger made before [Serve] still holds.
+var stdout, stderr = os.Stdout, os.Stderr
+
 // output sends a step's text to the host, which masks and bounds it.
 type output struct {
-	send    func(*wire.ToHost)
-	log     *slog.Logger
-	pipe    *os.File
-	flushed chan struct{}
+	send     func(*wire.ToHost)
+	log      *slog.Logger
+	pipe     *os.File
+	replaced [2]os.File // held, or the collector would close descriptors 1 and 2
+	flushed  chan struct{}
 }
 
 // captureOutput takes over standard output and error. go-plugin would forward them on a stream
@@ -37,7 +40,8 @@ func captureOutput(send func(*wire.ToHost)) (*output, error) {
 	o := &output{send: send, pipe: w, flushed: make(chan struct{}, 1)}
 	o.log = slog.New(slog.NewTextHandler(o, &slog.HandlerOptions{ReplaceAttr: brief}))
 	os.Stdout, os.Stderr = w, w
-	log.SetOutput(w)
+	o.replaced = [2]os.File{*stdout, *stderr}
+	*stdout, *stderr = *w, *w
 	go o.forward(r)
 	return o, nil
 }

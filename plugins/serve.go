@@ -17,10 +17,10 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 )
 
-// Hosted reports whether tcdispatch started this process as a plugin.
-func Hosted() bool {
-	return os.Getenv(wire.Handshake.MagicCookieKey) == wire.Handshake.MagicCookieValue
-}
+var hosted = os.Getenv(wire.Handshake.MagicCookieKey) == wire.Handshake.MagicCookieValue
+
+// Hosted reports whether tcdispatch started this process as a plugin, for a program that has other uses too.
+func Hosted() bool { return hosted }
 
 // Serve offers p to the tcdispatch that started this program. Call it from main, before printing
 // anything to standard output; what a step prints later goes to its task's log.
@@ -33,7 +33,7 @@ func Serve(p Plugin) {
 			"then try it with: tcdispatch plugin run PROVIDER/service FILE")
 		os.Exit(1)
 	}
-	if err := tree.AdoptOrphans(); err != nil {
+	if err := tree.Lead(); err != nil {
 		fmt.Fprintln(os.Stderr, "cannot keep track of child processes:", err)
 		os.Exit(1)
 	}

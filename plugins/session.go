@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -56,6 +57,9 @@ func (s *session) Work(stream wire.Plugin_WorkServer) (err error) {
 		return errors.New("this plugin already has a host")
 	}
 	defer s.end()
+	for _, name := range wire.Variables {
+		_ = os.Unsetenv(name)
+	}
 	s.stream, s.client.send = stream, s.send
 	if s.output, err = captureOutput(s.send); err != nil {
 		return err

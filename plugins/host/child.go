@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -24,8 +25,10 @@ type child struct {
 	kill         context.CancelFunc
 	exited, gone chan struct{}
 
-	stdoutPipe     io.Reader
-	stdout, stderr capture
+	// The first line of standard output goes to go-plugin by handshake, and to greeting. The rest, and standard
+	// error, are stray: a crash, or what a C library prints. go-plugin would stop reading at a line of 64 KiB.
+	handshake       *io.PipeReader
+	greeting, stray capture
 }
 
 func newChild(cmd *exec.Cmd) *child {
@@ -40,7 +43,7 @@ func (c *child) Start(context.Context) error {
 	defer outW.Close()
 	defer errW.Close()
 	closePipes := func() { _, _ = outR.Close(), errR.Close() }
-	c.cmd.Stdout, c.cmd.Stderr, c.stdoutPipe = outW, errW, io.TeeReader(outR, &c.stdout)
+	c.cmd.Stdout, c.cmd.Stderr = outW, errW
 	err := errors.Join(outErr, errErr)
 	if err == nil {
 		c.tree, err = tree.Start(c.cmd)
@@ -49,11 +52,17 @@ func (c *child) Start(context.Context) error {
 		closePipes()
 		return err
 	}
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		_, _ = io.Copy(&c.stderr, errR)
-	}()
+	var handshake *io.PipeWriter
+	c.handshake, handshake = io.Pipe()
+	var reading sync.WaitGroup
+	reading.Go(func() { _, _ = io.Copy(&c.stray, errR) })
+	reading.Go(func() {
+		stdout := bufio.NewReader(outR)
+		first, _ := stdout.ReadSlice('\n')
+		_, _ = io.MultiWriter(&c.greeting, handshake).Write(first)
+		_ = handshake.Close()
+		_, _ = io.Copy(&c.stray, stdout)
+	})
 	go func() {
 		defer close(c.exited)
 		_ = c.cmd.Wait() // the status is in ProcessState
@@ -69,7 +78,7 @@ func (c *child) Start(context.Context) error {
 		c.tree.End()
 		// The pipes end with the tree, unless a process got away.
 		time.AfterFunc(2*time.Second, closePipes)
-		<-drained
+		reading.Wait()
 	}()
 	return nil
 }
@@ -96,7 +105,7 @@ func (c *child) Wait(context.Context) error { <-c.gone; return nil }
 // Kill is called after a failed handshake. It allows a moment, so that an exit shows its own status.
 func (c *child) Kill(context.Context) error { c.end(200 * time.Millisecond); return nil }
 
-func (c *child) Stdout() io.ReadCloser         { return io.NopCloser(c.stdoutPipe) }
+func (c *child) Stdout() io.ReadCloser         { return c.handshake }
 func (*child) Stderr() io.ReadCloser           { return io.NopCloser(strings.NewReader("")) }
 func (c *child) Name() string                  { return c.cmd.Path }
 func (*child) Diagnose(context.Context) string { return "" }

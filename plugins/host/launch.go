@@ -2,14 +2,17 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -17,6 +20,7 @@ import (
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
+	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
@@ -51,14 +55,18 @@ func (r *Runner) launch(ctx context.Context, prog program, output io.Writer) (*p
 	err = p.connect()
 	// Nobody connects again, and so a crash leaves nothing behind.
 	_ = os.RemoveAll(socketDir)
-	if err == nil {
+	switch {
+	case err == nil:
 		return p, nil
-	}
-	if p.tree == nil {
+	case socketDir == "":
+		return nil, fmt.Errorf("cannot start the plugin %s, for want of a temporary folder: %w", prog.plugin, err)
+	case errors.Is(err, syscall.ETXTBSY):
+		return nil, plugins.Later(time.Second, "the plugin "+prog.plugin+" is being written")
+	case p.tree == nil:
 		return nil, fmt.Errorf("cannot start the plugin %s (%w): it must be a program built for this machine, and executable", prog.plugin, err)
 	}
 	p.close(0)
-	stdout, stderr := p.stdout.take(), p.stderr.take()
+	stdout, stderr := p.greeting.take(), p.stray.take()
 	version := handshakeLine.FindStringSubmatch(stdout)
 	switch {
 	case version != nil && version[1] != strconv.Itoa(wire.Version):
@@ -68,9 +76,8 @@ func (r *Runner) launch(ctx context.Context, prog program, output io.Writer) (*p
 		err = fmt.Errorf("started, but cannot be reached: %w%s", err, lastWords(stderr))
 	case stdout != "":
 		_, _ = io.WriteString(output, stdout)
-		first, _, _ := strings.Cut(stdout, "\n")
 		err = fmt.Errorf("printed %.200q before its handshake: nothing may go to standard output before plugins.Serve, "+
-			"and a program that is no plugin belongs in TransExecutable", mask.String(first))
+			"and a program that is no plugin belongs in TransExecutable", mask.String(strings.TrimSpace(stdout)))
 	case time.Since(started) >= r.limits.handshake:
 		err = fmt.Errorf("did not call plugins.Serve within %v", r.limits.handshake)
 	default:
@@ -94,9 +101,9 @@ func (p *process) connect() error {
 	return err
 }
 
-// socketParent leaves room for a socket's path, which is limited to about 100 bytes.
+// socketParent leaves room for a socket's path, which is limited to about 100 bytes. The plugin starts in another folder.
 func socketParent() string {
-	if dir := os.TempDir(); len(dir) <= 60 || runtime.GOOS == "windows" {
+	if dir := os.TempDir(); filepath.IsAbs(dir) && len(dir) <= 60 || runtime.GOOS == "windows" {
 		return dir
 	}
 	return "/tmp"
@@ -104,7 +111,7 @@ func socketParent() string {
 
 var crashLine = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
 
-// lastWords picks the telling line from a dead plugin's standard error.
+// lastWords picks the telling line from a dead plugin's output.
 func lastWords(stderr string) string {
 	line := crashLine.FindString(stderr)
 	if line == "" {

@@ -59,6 +59,7 @@ func TestMain(m *testing.M) {
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	_ = os.Setenv("TCDISPATCH_TC_PASSWORD", "canary-from-the-environment")
 	_ = os.Setenv("SITE_LICENSE_TOKEN", "28000@licences")
+	_ = os.Setenv("PLUGIN_MULTIPLEX_GRPC", "true") // as if a go-plugin host had started us
 	os.Exit(m.Run())
 }
 
@@ -66,6 +67,11 @@ func TestMain(m *testing.M) {
 type closing struct{ plugins.TranslateFunc }
 
 func (closing) Close() error { return os.Remove("unclosed") }
+
+var (
+	early      = log.New(os.Stderr, "", 0)
+	realStdout = *os.Stdout
+)
 
 // sample does what its option "do" says.
 func sample(ctx context.Context, task *plugins.Task) error {
@@ -90,6 +96,12 @@ func sample(ctx context.Context, task *plugins.Task) error {
 		fmt.Fprint(os.Stderr, "unended \x1b[31m")
 		task.Progress(1, "all\nof it")
 		return errors.New("login with known-only-here\nforged line")
+	case "aside":
+		mask.Add("known-only-here")
+		early.Print("early known-only-here")
+		// More than a pipe holds, in one line, as a C library might.
+		_, err := realStdout.WriteString(strings.Repeat("x", 1<<20))
+		return errors.Join(err, write("env.txt", strings.Join(os.Environ(), "\n")))
 	case "panic":
 		panic("bad mesh")
 	case "crash":

@@ -62,7 +62,7 @@ func (p *process) send(m *wire.ToPlugin) {
 // call runs a step. When ctx ends, the step is cancelled, and killed if it does not return in time.
 func (p *process) call(ctx context.Context, c call) (reply, error) {
 	p.spent = true
-	p.stderr.take()
+	p.stray.take()
 	if c.lease != nil {
 		left, release := c.lease.hold(p)
 		defer release()
@@ -105,6 +105,7 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 		case *wire.ToHost_Abandon:
 			c.callbacks.abandon(m.Abandon)
 		case *wire.ToHost_End:
+			_, _ = io.WriteString(c.output, p.stray.take())
 			r := reply{plan: m.End.PlanJson}
 			if err := json.Unmarshal(m.End.OutcomeJson, &r.ended); err != nil {
 				return reply{}, fmt.Errorf("the plugin %s sent an outcome that cannot be read: %w", p.program.plugin, err)
@@ -118,7 +119,7 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 // postMortem says why the stream broke.
 func (p *process) postMortem(c call) error {
 	p.end(time.Second)
-	stderr := p.stderr.take()
+	stderr := p.stray.take()
 	_, _ = io.WriteString(c.output, stderr)
 	if c.lease != nil && p.cmd.ProcessState.ExitCode() == wire.ExitUnconfirmed {
 		return errUnconfirmed

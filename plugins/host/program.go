@@ -48,7 +48,7 @@ func (r *Runner) command(prog program) (*exec.Cmd, error) {
 // withheld picks our own secrets out of the environment. The rest is the site's, and translators need it.
 func withheld(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	return strings.HasPrefix(strings.ToUpper(name), "TCDISPATCH_") && mask.SecretKey(name) || wire.HandshakeVariable(entry)
+	return strings.HasPrefix(strings.ToUpper(name), "TCDISPATCH_") && mask.SecretKey(name) || slices.Contains(wire.Variables, name)
 }
 
 // Checksum gives a file's SHA-256, as the attribute sha256 pins it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -135,6 +136,16 @@ func TestLogIsWholeMaskedAndInert(t *testing.T) {
 	assert.Equal(t, `login with ***\nforged line`, fail(t, newRunner(t), job))
 	assert.Regexp(t, `^\| msg=structured pages=3\n\| relayed \*\*\*\n\| printed \*\*\*\n\| .* logged\n\| unended \\x1b\[31m\n$`, logOf(job))
 	assert.Equal(t, `1 all\nof it`, progress)
+}
+
+func TestOutputThatBypassesTheTask(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, "sample", "do", "aside")
+	job.Spec.Timeout = patience
+	env := succeed(t, newRunner(t), job)
+	assert.Contains(t, logOf(job), "| early ***\n")
+	assert.Contains(t, logOf(job), "xxx [line cut]\n")
+	assert.False(t, regexp.MustCompile(`(?m)^(TCDISPATCH_PLUGIN|PLUGIN_PROTOCOL_VERSIONS)=`).MatchString(env), "a plugin's children are not taken for plugins")
 }
 
 func TestSettingsGoToTheirPluginAlone(t *testing.T) {

@@ -152,6 +152,38 @@ func TestTreeEndsWithoutItsModule(t *testing.T) {
 	}
 }
 
+func TestGroupEndsWhenModuleAndPluginDieTogether(t *testing.T) {
+	t.Parallel()
+	const body = `trap '' TERM; sleep 600 & echo $PPID $$ $! > pids.new; mv pids.new pids; wait`
+	module := exec.CommandContext(t.Context(), CommandLine("self")[0], shellSpec(t, body).Script.Program, "module")
+	module.Dir = t.TempDir()
+	require.NoError(t, module.Start())
+	pids := awaitFamily(t, module.Dir)
+	// The module is frozen, so it cannot tidy up after the plugin.
+	require.NoError(t, module.Process.Signal(syscall.SIGSTOP))
+	require.NoError(t, syscall.Kill(pids[0], syscall.SIGKILL))
+	require.NoError(t, module.Process.Kill())
+	_ = module.Wait()
+	eventually(t, "the group ends", func() bool { return !slices.ContainsFunc(pids, alive) })
+}
+
+func TestProgramThatIsBeingWrittenIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	r, script := newRunner(t), shellJob(t, "")
+	path := script.Spec.Script.Program
+	writing, err := os.OpenFile(path, os.O_WRONLY, 0)
+	require.NoError(t, err)
+	defer writing.Close()
+	if exec.Command(path).Run() == nil {
+		t.Skip("this kernel runs a file that is open for writing")
+	}
+	for _, job := range []Job{script, newJob(t, path)} {
+		ended := r.Run(t.Context(), job).Outcome
+		assert.Equal(t, outcome.Later, ended.Kind, ended.Reason)
+		assert.Contains(t, ended.Reason, "is being written")
+	}
+}
+
 func TestConfirmationsKeepATaskAlive(t *testing.T) {
 	t.Parallel()
 	r, job := newRunner(t), shellJob(t, "sleep 4")

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
@@ -73,7 +74,7 @@ func (call Call) run(ctx context.Context, task *plugins.Task) error {
 
 	stdout, stderr := newWatcher(c.Stdout, task.Output), newWatcher(c.Stderr, task.Output)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = task.Dir, stdout, stderr
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), wire.HandshakeVariable), "TCDISPATCH_TASK_ID="+task.Request.TaskID)
+	cmd.Env = append(cmd.Environ(), "TCDISPATCH_TASK_ID="+task.Request.TaskID)
 	if call.SettingsFile != "" {
 		cmd.Env = append(cmd.Env, "TCDISPATCH_SETTINGS="+call.SettingsFile)
 	}
@@ -134,6 +135,9 @@ func (c *Command) verdict(exit *os.ProcessState, stdout, stderr *watcher) error 
 
 // startFailure tells apart the causes that the system reports alike.
 func startFailure(program, dir string, err error) error {
+	if errors.Is(err, syscall.ETXTBSY) {
+		return plugins.Later(time.Second, "the translator "+program+" is being written")
+	}
 	_, dirErr := os.Stat(dir)
 	_, programErr := os.Stat(program)
 	var remedy string

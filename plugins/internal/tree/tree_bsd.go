@@ -11,8 +11,10 @@ import (
 // StartBound starts cmd. Only Linux can tie it to this process.
 func StartBound(cmd *exec.Cmd) error { return cmd.Start() }
 
-// AdoptOrphans does nothing here.
-func AdoptOrphans() error { return nil }
+// Lead does nothing here.
+func Lead() error { return nil }
+
+func (*Tree) tie() error { return nil }
 
 // signal reaches the whole group, so a plugin uses it only to die with the rest.
 func (t *Tree) signal(sig syscall.Signal) bool {

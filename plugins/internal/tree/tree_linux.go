@@ -35,8 +35,24 @@ func StartBound(cmd *exec.Cmd) error {
 	return <-started
 }
 
-// AdoptOrphans makes this process the parent of any descendant that loses its own.
-func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// Lead makes this process the parent of any descendant that loses its own, and keeps the tether from its children.
+func Lead() error {
+	unix.CloseOnExec(3)
+	unix.CloseOnExec(4)
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// tie has the kernel kill the process group when an end of the tether closes: it signals the owner of the other end.
+func (t *Tree) tie() error {
+	for _, end := range t.tether {
+		for _, set := range [][2]int{{unix.F_SETOWN, -t.leader}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
+			if _, err := unix.FcntlInt(end.Fd(), set[0], set[1]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // signal sends sig to each live member other than the caller, and reports whether it reached any.
 func (t *Tree) signal(sig syscall.Signal) (found bool) {

@@ -81,9 +81,9 @@ func (t *Tree) Crowded() bool { return t.active() > 1 }
 // StartBound starts cmd, which is in this process's jobs.
 func StartBound(cmd *exec.Cmd) error { return cmd.Start() }
 
-// AdoptOrphans puts this process in a job of its own, inside the host's, whose handle closes when it exits.
+// Lead puts this process in a job of its own, inside the host's, whose handle closes when it exits.
 // So its tree dies with it even while the host is frozen.
-func AdoptOrphans() error {
+func Lead() error {
 	_, err := enclose(syscall.Getpid())
 	return err
 }
@@ -94,5 +94,5 @@ func HasChildren() bool { return false }
 // TerminateOthers reaches nobody: a service has no console to send Ctrl-Break through.
 func TerminateOthers() bool { return false }
 
-// KillOthers leaves the killing to the job of [AdoptOrphans].
+// KillOthers leaves the killing to the job of [Lead].
 func KillOthers() {}

@@ -5,8 +5,6 @@ package wire
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-plugin"
@@ -52,10 +50,8 @@ func (*adapter) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.C
 	return NewPluginClient(conn), nil
 }
 
-// HandshakeVariable reports whether an entry of the environment is the handshake's, and so not to be handed down.
-func HandshakeVariable(entry string) bool {
-	name, _, _ := strings.Cut(entry, "=")
-	return slices.Contains([]string{
-		Handshake.MagicCookieKey, "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_CLIENT_CERT", plugin.EnvUnixSocketDir,
-	}, name)
+// Variables are those by which go-plugin instructs a plugin. A host must not pass on its own, nor a plugin to its children.
+var Variables = []string{
+	Handshake.MagicCookieKey, "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_CLIENT_CERT",
+	"PLUGIN_MULTIPLEX_GRPC", plugin.EnvUnixSocketDir, plugin.EnvUnixSocketGroup,
 }
