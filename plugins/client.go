@@ -46,6 +46,11 @@ func (c *client) Upload(ctx context.Context, ticket, path string) error {
 	return err
 }
 
+func (c *client) RollBack(ctx context.Context, ticket string) error {
+	_, err := c.ask(ctx, &wire.Ask{What: &wire.Ask_RollBack{RollBack: ticket}})
+	return err
+}
+
 // ask waits for the answer even after ctx ends, since only the host knows whether a write was sent.
 func (c *client) ask(ctx context.Context, ask *wire.Ask) ([]byte, error) {
 	if err := ctx.Err(); err != nil {

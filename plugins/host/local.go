@@ -3,12 +3,12 @@ package host
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/localfile"
 )
 
 // LocalJob is a job on local files.
@@ -32,7 +32,7 @@ func NewLocalJob(spec *Spec, dir string, files []string, args map[string]string)
 	names := make([]string, len(files))
 	for i, file := range files {
 		names[i] = filepath.Base(file)
-		if err := copyFile(file, filepath.Join(job.Dir, names[i]), os.O_EXCL); err != nil {
+		if err := localfile.Copy(file, filepath.Join(job.Dir, names[i]), os.O_EXCL); err != nil {
 			return job, err
 		}
 	}
@@ -55,7 +55,7 @@ func (j LocalJob) CopyResults(report Report, dir string) ([]string, error) {
 				if j.isOriginal(path) {
 					return nil, fmt.Errorf("%s would overwrite the input: choose another folder", path)
 				}
-				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), copyFile(from, path, os.O_TRUNC)); err != nil {
+				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), localfile.Copy(from, path, os.O_TRUNC)); err != nil {
 					return nil, err
 				}
 			}
@@ -71,21 +71,4 @@ func (j LocalJob) isOriginal(path string) bool {
 		original, err := os.Stat(file)
 		return err == nil && os.SameFile(original, target)
 	})
-}
-
-func copyFile(from, to string, flag int) error {
-	if info, err := os.Stat(from); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", from)
-	}
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|flag, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
 }

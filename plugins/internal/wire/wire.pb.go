@@ -474,6 +474,7 @@ type Ask struct {
 	//	*Ask_CallJson
 	//	*Ask_Download
 	//	*Ask_Upload
+	//	*Ask_RollBack
 	What          isAsk_What `protobuf_oneof:"what"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -550,6 +551,15 @@ func (x *Ask) GetUpload() *Move {
 	return nil
 }
 
+func (x *Ask) GetRollBack() string {
+	if x != nil {
+		if x, ok := x.What.(*Ask_RollBack); ok {
+			return x.RollBack
+		}
+	}
+	return ""
+}
+
 type isAsk_What interface {
 	isAsk_What()
 }
@@ -566,11 +576,18 @@ type Ask_Upload struct {
 	Upload *Move `protobuf:"bytes,4,opt,name=upload,proto3,oneof"`
 }
 
+type Ask_RollBack struct {
+	// A ticket.
+	RollBack string `protobuf:"bytes,5,opt,name=roll_back,json=rollBack,proto3,oneof"`
+}
+
 func (*Ask_CallJson) isAsk_What() {}
 
 func (*Ask_Download) isAsk_What() {}
 
 func (*Ask_Upload) isAsk_What() {}
+
+func (*Ask_RollBack) isAsk_What() {}
 
 type Move struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -781,12 +798,13 @@ const file_wire_proto_rawDesc = "" +
 	"\x0econfirm_within\x18\x06 \x01(\x03R\rconfirmWithin\":\n" +
 	"\bProgress\x12\x1a\n" +
 	"\bfraction\x18\x01 \x01(\x01R\bfraction\x12\x12\n" +
-	"\x04note\x18\x02 \x01(\fR\x04note\"\xa6\x01\n" +
+	"\x04note\x18\x02 \x01(\fR\x04note\"\xc5\x01\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x1d\n" +
 	"\tcall_json\x18\x02 \x01(\fH\x00R\bcallJson\x125\n" +
 	"\bdownload\x18\x03 \x01(\v2\x17.tcdispatch.plugin.MoveH\x00R\bdownload\x121\n" +
-	"\x06upload\x18\x04 \x01(\v2\x17.tcdispatch.plugin.MoveH\x00R\x06uploadB\x06\n" +
+	"\x06upload\x18\x04 \x01(\v2\x17.tcdispatch.plugin.MoveH\x00R\x06upload\x12\x1d\n" +
+	"\troll_back\x18\x05 \x01(\tH\x00R\brollBackB\x06\n" +
 	"\x04what\"F\n" +
 	"\x04Move\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\tR\x06ticket\x12\x12\n" +
@@ -875,6 +893,7 @@ func file_wire_proto_init() {
 		(*Ask_CallJson)(nil),
 		(*Ask_Download)(nil),
 		(*Ask_Upload)(nil),
+		(*Ask_RollBack)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
