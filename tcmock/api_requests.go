@@ -134,7 +134,7 @@ func (db *store) addRequest(r Request) (*object, error) {
 }
 
 func (db *store) request(id string) (Request, error) {
-	if o := cmp.Or(db.objects[id], db.requests.byTask[id]); o != nil && o.Request != nil {
+	if o := cmp.Or(db.objects[id], cmp.Or(db.requests.byTask[id]...)); o != nil && o.Request != nil {
 		return db.describeRequest(o)
 	}
 	return Request{}, nil

@@ -2,44 +2,58 @@ package tcmock_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
 
-// The times include the test's client and a loopback connection.
-
 const requestPolicy = `{"policy":{"types":[{"name":"DispatcherRequest","properties":[{"name":"currentState"},{"name":"taskID"},{"name":"priority"},
 	{"name":"argumentKeys"},{"name":"argumentData"},{"name":"historyStates"},{"name":"primaryObjects"},{"name":"owning_user"},{"name":"creation_date"}]}]}}`
 
+// unread serves a call in the caller's goroutine and drops the reply, so that only the mock is timed.
+type unread struct{ *tcmock.Server }
+
+func (s unread) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply := httptest.NewRecorder()
+	reply.Body = nil
+	s.ServeHTTP(reply, r)
+	return reply.Result(), nil
+}
+
 func BenchmarkRequests(b *testing.B) {
-	for _, onRecord := range []int{10_000, 100_000} {
-		s, c := start(b, tcmock.Options{})
-		c.header = requestPolicy
-		var updates []string
-		for i := range onRecord {
-			if uid := newRequest(s).UID; i < 100 {
-				s.UpdateRequest(uid, "", "LOADING", nil)
-				updates = append(updates, fmt.Sprintf(`{"requestToUpdate":{"uid":%q,"type":"DispatcherRequest"},"currentState":"LOADING","nextState":"LOADING",
-					"type":"","keyValueArgs":[{"key":"token","value":"0123456789abcdef"}],"dataFiles":[]}`, uid))
+	for _, waiting := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(waiting, " waiting"), func(b *testing.B) {
+			s, c := start(b, tcmock.Options{})
+			c.header, c.http.Transport = requestPolicy, unread{s}
+			updates := make([]string, waiting)
+			for i := range updates {
+				dataset := s.AddDataset(s.AddItem("").Revision.UID, tcmock.Dataset{Name: "part"})
+				uid := s.CreateRequest(tcmock.Request{Provider: "ACME", Service: "topdf", Primary: []string{dataset.UID}}).UID
+				updates[i] = `{"requestToUpdate":"` + uid + `","nextState":"%[1]s","keyValueArgs":[{"key":"token","value":"0123456789abcdef"}]}`
 			}
-		}
-		for _, call := range [][3]string{
-			{"query 100", opQuery, `{"providers":["ACME"],"services":["topdf"],"states":["LOADING"],"unLoaded":true}`},
-			{"query all", opQuery, `{"providers":["ACME"],"services":["topdf"],"states":["INITIAL"],"unLoaded":true}`},
-			{"update 100", opUpdate, strings.Join(updates, ",")},
-		} {
-			b.Run(fmt.Sprint(call[0], " of ", onRecord), func(b *testing.B) {
+			b.Run("list all", func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					c.call(call[1], `{"inputs":[%s]}`, call[2])
+					c.call(opQuery, `{"inputs":[{"states":["INITIAL"],"unLoaded":true}]}`)
 				}
 			})
-		}
+			b.Run("claim 100, list and return them", func(b *testing.B) {
+				b.ReportAllocs()
+				for first := 0; b.Loop(); first = (first + 100) % waiting {
+					update := `{"inputs":[` + strings.Join(updates[first:first+100], ",") + `]}`
+					c.call(opUpdate, update, "PREPARING")
+					c.call(opQuery, `{"inputs":[{"providers":["ACME"],"services":["topdf"],"states":["PREPARING"],"unLoaded":true}]}`)
+					c.call(opUpdate, update, "INITIAL")
+				}
+			})
+		})
 	}
 }
 
+// The times include the client and a loopback connection.
 func BenchmarkTransfer10KiB(b *testing.B) {
 	s, c := start(b, tcmock.Options{})
 	content := strings.Repeat("x", 10<<10)

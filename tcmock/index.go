@@ -5,25 +5,30 @@ import (
 	"slices"
 )
 
-type objectSet map[*object]struct{}
-
-// setsBy holds no empty set, so a set that once was large does not stay slow to walk.
-type setsBy[K comparable] map[K]objectSet
+// setsBy holds sets of requests, each oldest first, so that a long list needs no sorting. It holds no empty set.
+type setsBy[K comparable] map[K][]*object
 
 func (s setsBy[K]) add(key K, o *object) {
-	if s[key] == nil {
-		s[key] = objectSet{}
+	if i, there := slices.BinarySearchFunc(s[key], o, byAge); !there {
+		s[key] = slices.Insert(s[key], i, o)
 	}
-	s[key][o] = struct{}{}
 }
 
 func (s setsBy[K]) remove(key K, o *object) {
-	if delete(s[key], o); len(s[key]) == 0 {
+	set := s[key]
+	switch i, there := slices.BinarySearchFunc(set, o, byAge); {
+	case !there:
+	case len(set) == 1:
 		delete(s, key)
+	case i < len(set)/2: // a backlog drains from its front, so move the shorter side
+		copy(set[1:], set[:i])
+		set[0], s[key] = nil, set[1:]
+	default:
+		s[key] = slices.Delete(set, i, i+1)
 	}
 }
 
-func (s setsBy[K]) pick(keys []K) (sets []objectSet) {
+func (s setsBy[K]) pick(keys []K) (sets [][]*object) {
 	for _, key := range keys {
 		sets = append(sets, s[key])
 	}
@@ -36,18 +41,17 @@ type lane struct {
 	priority        int
 }
 
+func (r *requestData) lane() lane { return lane{r.Provider, r.state(), r.Priority} }
+
 // requestIndex lets a query cost what it returns, not what is on record.
 type requestIndex struct {
-	byService         map[string]setsBy[lane]
-	byPrimary, byType setsBy[string]
-	byTask            map[string]*object
+	byService                 map[string]setsBy[lane]
+	byPrimary, byType, byTask setsBy[string]
 }
 
 func newRequestIndex() requestIndex {
-	return requestIndex{map[string]setsBy[lane]{}, setsBy[string]{}, setsBy[string]{}, map[string]*object{}}
+	return requestIndex{map[string]setsBy[lane]{}, setsBy[string]{}, setsBy[string]{}, setsBy[string]{}}
 }
-
-func (r *requestData) lane() lane { return lane{r.Provider, r.state(), r.Priority} }
 
 func (x *requestIndex) enter(o *object) { x.byService[o.Request.Service].add(o.Request.lane(), o) }
 func (x *requestIndex) leave(o *object) { x.byService[o.Request.Service].remove(o.Request.lane(), o) }
@@ -58,7 +62,7 @@ func (x *requestIndex) add(o *object) {
 		x.byService[r.Service] = setsBy[lane]{}
 	}
 	x.enter(o)
-	x.byTask[o.ID] = o
+	x.byTask.add(o.ID, o)
 	x.byType.add(r.Type, o)
 	for _, uid := range r.Primary {
 		x.byPrimary.add(uid, o)
@@ -67,7 +71,7 @@ func (x *requestIndex) add(o *object) {
 
 func (x *requestIndex) remove(o *object) {
 	x.leave(o)
-	delete(x.byTask, o.ID)
+	x.byTask.remove(o.ID, o)
 	x.byType.remove(o.Request.Type, o)
 	for _, uid := range o.Request.Primary {
 		x.byPrimary.remove(uid, o)
@@ -76,87 +80,69 @@ func (x *requestIndex) remove(o *object) {
 
 // criteria are joined by AND, and the values of one by OR (inferred). An empty one allows anything.
 type criteria struct {
-	providers, services, states, primary, tasks, types []string
-	priorities                                         []int
-	modifiedBefore, startedBy                          int64
+	providers, services, states []string
+	priorities                  []int
+	primary, tasks, types       []string // these can be long, so query sorts them
+	modifiedBefore, startedBy   int64
 }
 
 func allows[T comparable](wanted []T, value T) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)
 }
 
+func allowsSorted(wanted []string, value string) bool {
+	_, there := slices.BinarySearch(wanted, value)
+	return there || len(wanted) == 0
+}
+
 func (q *criteria) allowsLane(l lane) bool {
 	return allows(q.states, l.state) && allows(q.providers, l.provider) && allows(q.priorities, l.priority)
 }
 
-// matcher returns the test of a request. The lists that can be long become sets.
-func (q *criteria) matcher() func(*object) bool {
-	primary, tasks, types := anyOf(q.primary), anyOf(q.tasks), anyOf(q.types)
-	return func(o *object) bool {
-		r := o.Request
-		return q.allowsLane(r.lane()) && allows(q.services, r.Service) && tasks(o.ID) && types(r.Type) &&
-			(len(q.primary) == 0 || slices.ContainsFunc(r.Primary, primary)) &&
-			(q.modifiedBefore == 0 || o.Modified < q.modifiedBefore) && (q.startedBy == 0 || r.Start <= q.startedBy)
-	}
+func (q *criteria) matches(o *object) bool {
+	r := o.Request
+	return q.allowsLane(r.lane()) && allows(q.services, r.Service) && allowsSorted(q.tasks, o.ID) && allowsSorted(q.types, r.Type) &&
+		(len(q.primary) == 0 || slices.ContainsFunc(r.Primary, func(uid string) bool { return allowsSorted(q.primary, uid) })) &&
+		(q.modifiedBefore == 0 || o.Modified < q.modifiedBefore) && (q.startedBy == 0 || r.Start <= q.startedBy)
 }
 
-func anyOf(wanted []string) func(string) bool {
-	if len(wanted) <= 8 {
-		return func(value string) bool { return allows(wanted, value) }
-	}
-	set := make(map[string]bool, len(wanted))
-	for _, value := range wanted {
-		set[value] = true
-	}
-	return func(value string) bool { return set[value] }
-}
-
-// query returns the matching requests, oldest first.
+// query returns the matching requests, oldest first, from the index that leaves the fewest to test.
 func (x *requestIndex) query(q *criteria) []*object {
-	sets, matches := x.candidates(q), q.matcher()
-	var found []*object
-	for _, set := range sets {
-		for o := range set {
-			if matches(o) {
-				found = append(found, o)
-			}
+	best, exact := x.lanes(q), q.modifiedBefore == 0 && q.startedBy == 0
+	for _, sets := range [][][]*object{x.byPrimary.pick(q.primary), x.byTask.pick(q.tasks), x.byType.pick(q.types)} {
+		if exact = exact && len(sets) == 0; len(sets) > 0 && total(sets) < total(best) {
+			best = sets
 		}
 	}
-	return slices.Compact(oldestFirst(found))
+	found := slices.Concat(best...)
+	if !exact { // a poll asks for whole lanes, and need not look at each request
+		slices.Sort(q.primary)
+		slices.Sort(q.tasks)
+		slices.Sort(q.types)
+		found = slices.DeleteFunc(found, func(o *object) bool { return !q.matches(o) })
+	}
+	if len(best) > 1 {
+		found = slices.Compact(oldestFirst(found))
+	}
+	return found
 }
 
-// candidates picks the index that leaves the fewest requests to test.
-func (x *requestIndex) candidates(q *criteria) []objectSet {
-	if len(q.tasks) > 0 {
-		set := objectSet{}
-		for _, id := range q.tasks {
-			if o := x.byTask[id]; o != nil {
-				set[o] = struct{}{}
-			}
-		}
-		return []objectSet{set}
-	}
+func (x *requestIndex) lanes(q *criteria) (sets [][]*object) {
 	services := q.services
 	if len(services) == 0 {
 		services = slices.Collect(maps.Keys(x.byService))
 	}
-	var best []objectSet
 	for _, service := range services {
 		for l, set := range x.byService[service] {
 			if q.allowsLane(l) {
-				best = append(best, set)
+				sets = append(sets, set)
 			}
 		}
 	}
-	for _, sets := range [][]objectSet{x.byPrimary.pick(q.primary), x.byType.pick(q.types)} {
-		if len(sets) > 0 && total(sets) < total(best) {
-			best = sets
-		}
-	}
-	return best
+	return sets
 }
 
-func total(sets []objectSet) (n int) {
+func total(sets [][]*object) (n int) {
 	for _, set := range sets {
 		n += len(set)
 	}

@@ -124,17 +124,21 @@ func TestQueryAgreesWithAScan(t *testing.T) {
 	allows := func(wanted []string, values ...string) bool {
 		return len(wanted) == 0 || slices.ContainsFunc(values, func(v string) bool { return slices.Contains(wanted, v) })
 	}
+	var all []tcmock.Request
 	rapid.Check(t, func(t *rapid.T) {
-		s.CreateRequest(tcmock.Request{Provider: name.Draw(t, "provider"), Service: name.Draw(t, "service"), Type: name.Draw(t, "type"), Primary: some(t, items)})
-		if victim := rapid.SampledFrom(s.Requests()).Draw(t, "victim"); rapid.IntRange(0, 3).Draw(t, "fate") == 0 {
-			s.Delete(victim.UID)
+		all = append(all, s.CreateRequest(tcmock.Request{Provider: name.Draw(t, "provider"), Service: name.Draw(t, "service"), Type: name.Draw(t, "type"), Primary: some(t, items)}))
+		tasks := []string{all[len(all)-1].TaskID, all[0].TaskID}
+		if i := rapid.IntRange(0, len(all)-1).Draw(t, "victim"); rapid.IntRange(0, 3).Draw(t, "fate") == 0 {
+			s.Delete(all[i].UID)
+			all = slices.Delete(all, i, i+1)
 		} else {
-			s.UpdateRequest(victim.UID, "", name.Draw(t, "state"), nil)
+			all[i].State = name.Draw(t, "state")
+			s.UpdateRequest(all[i].UID, "", all[i].State, nil)
 		}
-		q := map[string][]string{"providers": append(some(t, names), "a"), "services": some(t, names), "states": some(t, names), "type": some(t, names), "primaryObjects": some(t, items)}
+		q := map[string][]string{"providers": append(some(t, names), "a"), "services": some(t, names), "states": some(t, names), "type": some(t, names), "primaryObjects": some(t, items), "taskID": some(t, tasks)}
 		var want []string
-		for _, r := range s.Requests() {
-			if allows(q["providers"], r.Provider) && allows(q["services"], r.Service) && allows(q["states"], r.State) && allows(q["type"], r.Type) && allows(q["primaryObjects"], r.Primary...) {
+		for _, r := range all {
+			if allows(q["taskID"], r.TaskID) && allows(q["providers"], r.Provider) && allows(q["services"], r.Service) && allows(q["states"], r.State) && allows(q["type"], r.Type) && allows(q["primaryObjects"], r.Primary...) {
 				want = append(want, r.UID)
 			}
 		}

@@ -231,8 +231,10 @@ func (db *store) allNamed(c *class) []*object {
 	return oldestFirst(found)
 }
 
+func byAge(a, b *object) int { return cmp.Compare(a.Seq, b.Seq) }
+
 func oldestFirst(objects []*object) []*object {
-	slices.SortFunc(objects, func(a, b *object) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(objects, byAge)
 	return objects
 }
 
