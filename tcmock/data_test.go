@@ -144,6 +144,19 @@ func TestCheckedOutAndProtectedTargets(t *testing.T) {
 	assert.Equal(t, []string{"a.txt=new"}, contents(s.Dataset(d.UID)))
 }
 
+func TestADeletionDoesNotGetRoundProtection(t *testing.T) {
+	t.Parallel()
+	s, c := start(t, tcmock.Options{})
+	item, d := s.AddItem(""), s.AddDataset("", tcmock.Dataset{Name: "a"})
+	relation := c.ok(data2006+"createRelations", `{"input":[{"relationType":"IMAN_reference","primaryObject":%q,"secondaryObject":%q}]}`,
+		item.Revision.UID, d.UID).at("output.0.relation.uid")
+	s.Protect(item.Revision.UID, true)
+	for _, uid := range []string{relation, item.UID} {
+		assert.Equal(t, "515001", c.call(data2006+"deleteObjects", `{"objects":[%q]}`, uid).code())
+	}
+	assert.Len(t, s.Related(item.Revision.UID, ""), 1)
+}
+
 func TestVolumes(t *testing.T) {
 	t.Parallel()
 	s, c := start(t, tcmock.Options{})
@@ -162,4 +175,5 @@ func TestDatasetTypeInfo(t *testing.T) {
 	r := c.call("Core-2007-06-DataManagement/getDatasetTypeInfo", `{"datasetTypeNames":["Word","PDF"]}`)
 	assert.JSONEq(t, `[{"referenceName":"PDF_Reference","isObject":false,"fileFormat":"BINARY","fileExtension":"*.pdf"}]`, r.at("infos.0.refInfos"))
 	assert.Equal(t, "214135", r.code())
+	assert.Equal(t, "214114", c.call("Core-2007-01-DataManagement/setProperties", `{"objects":[%s],"attributes":{"object_name":{"stringVec":["x"]}}}`, r.at("infos.0.tag")).code())
 }

@@ -104,6 +104,9 @@ func TestControlsRefuseMistakes(t *testing.T) {
 		{"holds", `{}`, "no operation"},
 		{"seed", `{"version":2}`, "version 2"},
 		{"seed", `{"items":[{"revisions":[{"datasets":[{"files":[{"path":"a.txt"}]}]}]}]}`, `not by "path"`},
+		{"seed", `{"requests":[{"provider":"A","service":"b","state":"TERMINAL"}]}`, "starts as INITIAL"},
+		{"seed", `{"items":[{"revisions":[{"datasets":[{"name":"a","version":3}]}]}]}`, "cannot set uid, group, version"},
+		{"seed", `{"items":[{"revisions":[{"datasets":[{"files":[{"name":"a","size":9}]}]}]}]}`, "uid or size"},
 		{"change", `{"object":"1/A"}`, "no object"},
 	} {
 		r := c.do("POST", "/mock/"+mistake[0], mistake[1])

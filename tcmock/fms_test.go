@@ -2,6 +2,7 @@ package tcmock_test
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,8 @@ func TestTickets(t *testing.T) {
 	ticket := c.readTicket(d.Files[0].UID)
 	assert.Equal(t, content, c.do("GET", "/", "", "X-Ticket", ticket).body)
 	assert.Equal(t, content, c.do("GET", "//a.txt?ticket="+ticket, "").body)
+	normalised := regexp.MustCompile("%..").ReplaceAllStringFunc(ticket, strings.ToUpper)
+	assert.Equal(t, content, c.do("GET", "//a.txt?ticket="+normalised, "").body)
 
 	_, write := c.writeTicket(d.UID, "b", false, false)
 	for _, bad := range []string{"", write, ticket + "x", strings.Replace(ticket, "dcproxy", "infodba", 1)} {

@@ -81,7 +81,7 @@ func (j *journal) replay(db *store) error {
 		}
 		var entry journalEntry
 		if err := cmp.Or(err, json.Unmarshal(line, &entry)); err != nil {
-			return fmt.Errorf("%s is damaged at line %d; cut it off there, or use another folder: %w", j.path, number, err)
+			return fmt.Errorf("%s is damaged at line %d: %w", j.path, number, err)
 		}
 		db.next = entry.Next
 		for _, uid := range entry.Delete { // first, since a repeated upload keeps its uid
@@ -98,6 +98,11 @@ func (db *store) relink() error {
 	for _, o := range oldestFirst(slices.Collect(maps.Values(db.objects))) {
 		if o.class = db.classes[o.Type]; o.class == nil {
 			return fmt.Errorf("the journal in %s is damaged: %s has the unknown type %q", db.dir, o.UID, o.Type)
+		}
+		for _, uid := range without(slices.Concat(o.Children, []string{o.Parent, o.Secondary}), "") {
+			if db.objects[uid] == nil {
+				return fmt.Errorf("the journal in %s is damaged: %s refers to %s, which is missing", db.dir, o.UID, uid)
+			}
 		}
 		db.link(o)
 	}

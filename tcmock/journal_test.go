@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,9 +40,49 @@ func TestDataOutlastsARestart(t *testing.T) {
 	assert.Equal(t, []string{"a.txt=two", "b.txt=b"}, contents(s.Dataset(d.UID)))
 }
 
+// testdata/data-v1 was written by a tcmock that was then killed. Never make it anew: users have folders like it.
+func TestDataOfFormat1Opens(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/data-v1")))
+	s := tcmock.Start(t, tcmock.Options{Data: dir})
+	const revision, dataset = "gBQ3yw1HM7NSW3", "DANhbhtYM7NSW3"
+
+	d := s.Dataset(s.Find("7/A/part").UID)
+	assert.Equal(t, []string{"a.sldprt=two"}, contents(d))
+	assert.Equal(t, []string{"a.sldprt=one"}, contents(s.Dataset(s.Property(dataset, "revisions_prop")[1])))
+	d.Files = nil
+	assert.Equal(t, tcmock.Dataset{
+		UID: dataset, Type: "SWPrt", Name: "part", Description: "steel", Relation: "IMAN_Rendering", Primary: revision,
+		Owner: "bob", Group: "Design", CheckedOutBy: "bob", Statuses: []string{"Draft"}, Version: 2,
+	}, d)
+
+	require.Equal(t, map[string]int{"PREPARING": 1}, s.States(), "a second request was deleted")
+	r := s.Requests()[0]
+	assert.Equal(t, "begun", r.DataFiles["log"].Content)
+	assert.Len(t, r.Dates, 2)
+	r.DataFiles, r.Dates, r.Start, r.End = nil, nil, r.Start.UTC(), r.End.UTC()
+	assert.Equal(t, tcmock.Request{
+		UID: "6xF5ARTMM7NSW3", TaskID: "U6b3bad11m7ns000040", Provider: "ACME", Service: "topdf", Priority: 3, Type: "nightly", Owner: "alice",
+		Primary: []string{dataset}, Secondary: []string{revision}, Args: map[string]string{"dpi": "300"}, Interval: 60,
+		Start: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), End: time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC),
+		State: "PREPARING", History: []string{"INITIAL", "PREPARING"},
+	}, r)
+
+	bob := connect(t, s)
+	require.Equal(t, "bob", bob.login("bob", "secret", "").at("serverInfo.UserID"))
+	assert.Contains(t, bob.ok("Core-2007-01-Session/getPreferences", `{"requestedPrefs":[{"names":["Colours"]}]}`).body, `["red","green"]`)
+	assert.Equal(t, "515001", bob.call(data2006+"deleteObjects", `{"objects":[%q]}`, revision).code(), "it is protected")
+	assert.Equal(t, "515001", bob.call(data2006+"deleteObjects", `{"objects":[%q]}`, r.UID).code(), "bob may change only his own")
+}
+
 func TestUnreadableDataIsRefusedAndKept(t *testing.T) {
 	t.Parallel()
-	for content, want := range map[string]string{"{\"tcmock\":2}\n": "format version 2", "{\"tcmock\":1}\nnonsense\n": "line 2"} {
+	for content, want := range map[string]string{
+		`{"tcmock":2}` + "\n":           "format version 2",
+		`{"tcmock":1}` + "\nnonsense\n": "line 2",
+		`{"tcmock":1}` + "\n" + `{"put":[{"uid":"a","type":"IMAN_reference","parent":"b","secondary":"c"}]}` + "\n": "missing",
+	} {
 		journal := filepath.Join(t.TempDir(), "journal.jsonl")
 		require.NoError(t, os.WriteFile(journal, []byte(content), 0o600))
 		_, err := tcmock.New(tcmock.Options{Data: filepath.Dir(journal)})

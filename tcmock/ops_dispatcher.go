@@ -38,6 +38,14 @@ type newRequest struct {
 	attachments
 }
 
+// primaryObjects keeps a null that stands before an object, since the secondary objects run parallel.
+func primaryObjects(refs []ref) []string {
+	for len(refs) > 0 && refs[len(refs)-1] == "" {
+		refs = refs[:len(refs)-1]
+	}
+	return uidsOf(refs)
+}
+
 func createDispatcherRequest(c *call, in *struct {
 	Inputs list[newRequest] `json:"inputs"`
 }) {
@@ -49,7 +57,7 @@ func createDispatcherRequest(c *call, in *struct {
 		}
 		o, err := c.db.createRequest(c.by, &requestData{
 			Provider: r.Provider, Service: r.Service, Type: r.Type, Priority: r.Priority, Interval: r.Interval, Start: start, End: end,
-			Primary: without(uidsOf(r.Primary), ""), Secondary: uidsOf(r.Secondary), Files: r.files(),
+			Primary: primaryObjects(r.Primary), Secondary: uidsOf(r.Secondary), Files: r.files(),
 		}, r.Args)
 		if !c.failed(input{index: i}, err) {
 			c.created = append(c.created, o)

@@ -174,7 +174,7 @@ func getRegularFileTicketsForUpload(c *call, in *struct {
 		for _, f := range each(c, group.Files) {
 			if !c.failed(input{clientID: group.ClientID, index: i}, cmp.Or(c.by.mayCreate(), checkFileName(f.Name))) && !seen[f.Name] {
 				seen[f.Name] = true
-				c.text(f.Name, c.issue(ticket{direction: Upload, file: c.db.newUID(), name: f.Name}))
+				c.text(f.Name, c.issue(ticket{direction: Upload, file: c.db.newUID(), text: f.Text, name: f.Name}))
 			}
 		}
 	}
@@ -196,7 +196,7 @@ func commitRegularFiles(c *call, in *struct {
 		if c.failed(input{clientID: f.ClientID, index: i}, cmp.Or(err, checkFileName(f.Name))) {
 			continue
 		}
-		c.db.adopt(c.by, upload, f.Name, false)
+		c.db.adopt(c.by, upload, f.Name, upload.File.Text)
 		if c.created = append(c.created, upload); !seen[f.Name] {
 			seen[f.Name] = true
 			c.ref(f.Name, upload)

@@ -46,7 +46,7 @@ func (db *store) checkValues(c *class, values []propertyValues) error {
 		switch {
 		case err != nil:
 			return err
-		case p.set == nil:
+		case p.set == nil || c == typeClass: // datasets know their type by its name
 			return refuse(codeSetFailed, "the property %s cannot be set", v.Name)
 		case len(v.Values) > 1:
 			return refuse(codeSetFailed, "the property %s takes one value", v.Name)
@@ -110,7 +110,7 @@ func deleteObjects(c *call, in *objectList) {
 	var held []*object
 	for o := range c.found(in.Objects, businessObject) {
 		switch {
-		case c.failed(input{uid: ref(o.UID)}, cmp.Or(o.checkDeletable(), c.by.mayChange(o))):
+		case c.failed(input{uid: ref(o.UID)}, cmp.Or(o.checkDeletable(), c.db.mayDelete(c.by, o))):
 		case o.referenced():
 			held = append(held, o)
 		default:

@@ -31,6 +31,9 @@ func (o Options) Validate() error {
 	if o.CallLatency < 0 || o.ObjectLatency < 0 {
 		return errors.New("a latency cannot be negative")
 	}
+	if len(o.TLSHosts) > 0 && !o.TLS {
+		return errors.New("hosts for a certificate are given, but TLS is off")
+	}
 	return o.Switches.validate()
 }
 

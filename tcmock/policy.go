@@ -111,12 +111,13 @@ func (pc *policyCache) parse(text []byte) (*policy, error) {
 	if p := pc.byText[string(text)]; p != nil {
 		return p, nil
 	}
-	p := &policy{resolved: map[*class][]selection{}}
+	p := &policy{}
 	if len(text) > 0 {
 		if err := json.Unmarshal(text, p); err != nil {
 			return nil, refuse(codeBadEnvelope, "the policy did not parse: %v", err)
 		}
 	}
+	p.resolved = map[*class][]selection{}
 	if pc.byText == nil || len(pc.byText) >= 256 {
 		pc.byText = map[string]*policy{}
 	}

@@ -31,6 +31,15 @@ func TestCreateRequests(t *testing.T) {
 		r.at("ServiceData.partialErrors.1.clientIndex"), r.at("ServiceData.partialErrors.1.errorValues.0.code"),
 	})
 
+	item, d := s.AddSource("Text", "a.txt", "a")
+	for _, twice := range []string{`"keyValueArgs":[{"key":"k"},{"key":"k"}]`, fmt.Sprintf(`"dataFiles":[{"key":"k","file":%q},{"key":"k","file":%[1]q}]`, d.Files[0].UID)} {
+		assert.Equal(t, "213007", c.call(opCreate, `{"inputs":[{"providerName":"A","serviceName":"x",%s}]}`, twice).code())
+	}
+	r = c.ok(opCreate, `{"inputs":[{"providerName":"A","serviceName":"x","primaryObjects":["",%q,""],"secondaryObjects":["",%q]}]}`, d.UID, item.UID)
+	paired := s.Request(r.at("requestsCreated.0.uid"))
+	assert.Equal(t, [][]string{{"", d.UID}, {"", item.UID}}, [][]string{paired.Primary, paired.Secondary})
+	s.Delete(paired.UID)
+
 	s.SetSwitches(tcmock.Switches{FailWholeCall: true, StringLimits: true})
 	r = c.call(opCreate, `{"inputs":[{"providerName":"A","serviceName":"x"},{"providerName":"A","serviceName":"x","keyValueArgs":[{"key":"k","value":%q}]},
 		{"providerName":"A","serviceName":"x"}]}`, strings.Repeat("v", 256))
@@ -152,13 +161,14 @@ func TestDataFiles(t *testing.T) {
 	s, c := start(t, tcmock.Options{})
 	uid := newRequest(s).UID
 	for _, content := range []string{"first", "second"} {
-		ticket := c.ok("Internal-Core-2008-06-FileManagement/getRegularFileTicketsForUpload", `{"inputs":[{"regularFileInfos":[{"fileName":"log"}]}]}`).at("writeTickets.log")
+		ticket := c.ok("Internal-Core-2008-06-FileManagement/getRegularFileTicketsForUpload", `{"inputs":[{"regularFileInfos":[{"fileName":"log","isText":true}]}]}`).at("writeTickets.log")
 		c.upload(ticket, content)
 		file := c.ok("Internal-Core-2008-06-FileManagement/commitRegularFiles", `{"inputs":[{"fileName":"log","fileTicket":%q}]}`, ticket).at("files.log")
 		c.ok(opUpdate, `{"inputs":[{"requestToUpdate":%q,"dataFiles":[{"key":"k","file":%s}]}]}`, uid, file)
 	}
 	log := s.Request(uid).DataFiles["k"]
 	assert.Equal(t, "second", log.Content)
+	assert.Equal(t, []string{"1"}, s.Property(log.UID, "text_flag"))
 	assert.Equal(t, uid, c.ok("Core-2006-03-DataManagement/deleteObjects", `{"objects":[%q]}`, uid).at("deleted.0"))
 	assert.Zero(t, s.Request(uid))
 	assert.NoFileExists(t, log.Path)

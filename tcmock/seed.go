@@ -2,6 +2,7 @@ package tcmock
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -58,6 +59,10 @@ func (db *store) seed(seed *Seed) error {
 	if seed.Version != 0 && seed.Version != 1 {
 		return fmt.Errorf("the seed has format version %d, and this tcmock reads version 1", seed.Version)
 	}
+	var unclear bool
+	if seed.eachFile(func(f *File) { unclear = unclear || f.UID != "" || f.Size != 0 || f.Content != "" && f.Path != "" }); unclear {
+		return errors.New("a seed gives a file either text or a path, and cannot set its uid or size")
+	}
 	for _, user := range seed.Users {
 		if err := db.setUser(user); err != nil {
 			return err
@@ -107,6 +112,9 @@ func (db *store) seedItem(seed SeedItem) error {
 			db.addStatus(by, revision, status)
 		}
 		for _, d := range r.Datasets {
+			if d.UID != "" || d.Group != "" || d.Version != 0 || d.Primary != "" {
+				return fmt.Errorf("dataset %q: a seed cannot set uid, group, version or primary", d.Name)
+			}
 			d.Owner = cmp.Or(d.Owner, seed.Owner)
 			if _, err := db.addDataset(revision.UID, d); err != nil {
 				return fmt.Errorf("dataset %q: %w", d.Name, err)
@@ -117,6 +125,9 @@ func (db *store) seedItem(seed SeedItem) error {
 }
 
 func (db *store) seedRequest(r Request) error {
+	if r.UID != "" || r.TaskID != "" || r.State != "" || r.History != nil || r.Dates != nil {
+		return errors.New("a request starts as INITIAL: a seed cannot set uid, taskID, state, history or dates")
+	}
 	r.Primary, r.Secondary = slices.Clone(r.Primary), slices.Clone(r.Secondary)
 	for _, paths := range [][]string{r.Primary, r.Secondary} {
 		for i, path := range paths {

@@ -41,8 +41,9 @@ func (seed *Seed) eachFile(visit func(*File)) {
 	}
 	for _, request := range seed.Requests {
 		for key, file := range request.DataFiles {
-			visit(&file)
-			request.DataFiles[key] = file
+			if visit(&file); file != request.DataFiles[key] { // parallel tests may share a seed
+				request.DataFiles[key] = file
+			}
 		}
 	}
 }

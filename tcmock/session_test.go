@@ -76,6 +76,7 @@ func TestToleratedAndRefusedInput(t *testing.T) {
 	uid := s.AddItem("").UID
 	for _, body := range []string{
 		`{"body":{"objects":["` + uid + `"],"attributes":""}}`,
+		`{"header":{"state":null,"policy":null},"body":{"objects":["` + uid + `"],"attributes":null}}`,
 		`{"header":{"state":{}},"objects":[{"uid":"` + uid + `","type":"Item","className":"Item","objectID":""}]}`,
 	} {
 		r := c.do("POST", "/tc/RestServices/"+opGet, body)

@@ -137,3 +137,15 @@ func (o *object) checkDeletable() error {
 	}
 	return refuse(codeAccessDenied, "%s %s cannot be deleted", o.Type, o.UID)
 }
+
+// mayDelete applies the access rules to all that a deletion changes: an item's revisions, a revision's item, or a
+// relation's primary object.
+func (db *store) mayDelete(by actor, o *object) error {
+	err := cmp.Or(by.mayChange(o), by.mayChange(db.parent(o)))
+	if o.class.is(itemClass) {
+		for _, uid := range o.Children {
+			err = cmp.Or(err, by.mayChange(db.objects[uid]))
+		}
+	}
+	return err
+}

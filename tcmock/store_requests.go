@@ -22,7 +22,7 @@ func (db *store) createRequest(by actor, r *requestData, args []argument) (*obje
 	case r.Interval < 0:
 		return nil, refuse(codeBadParameter, "the interval cannot be negative")
 	}
-	for _, uid := range slices.Concat(r.Primary, without(slices.Clone(r.Secondary), "")) {
+	for _, uid := range without(slices.Concat(r.Primary, r.Secondary), "") {
 		if _, err := db.find(uid, businessObject); err != nil {
 			return nil, err
 		}
@@ -30,9 +30,12 @@ func (db *store) createRequest(by actor, r *requestData, args []argument) (*obje
 	if err := cmp.Or(by.mayCreate(), db.checkAttachments(args, r.Files)); err != nil {
 		return nil, err
 	}
-	r.merge(args)
-	if len(r.Keys) < len(args) {
-		return nil, refuse(codeDuplicateKey, "two arguments have the same key")
+	fileKeys := map[string]bool{}
+	for _, file := range r.Files {
+		fileKeys[file.Name] = true
+	}
+	if r.merge(args); len(r.Keys) < len(args) || len(fileKeys) < len(r.Files) {
+		return nil, refuse(codeDuplicateKey, "two arguments, or two data files, have the same key")
 	}
 	r.States, r.Dates = []string{"INITIAL"}, []int64{db.now}
 	// The format of a task id is invented.

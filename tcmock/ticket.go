@@ -20,6 +20,7 @@ type ticket struct {
 	user      string
 	volume    string
 	dataset   string // what an upload is for; blank for a regular file
+	text      bool   // a regular file's isText, which its commit does not repeat
 	name      string
 	expires   time.Time
 }
@@ -34,7 +35,7 @@ func (s site) sign(text string) string {
 
 func (c *call) issue(t ticket) string {
 	expires := time.Unix(0, c.db.now).Add(cmp.Or(time.Duration(c.switches.TicketLifetime), time.Hour))
-	fields := []string{t.direction, t.file, c.by.user.Name, c.by.volume, t.dataset, strconv.FormatInt(expires.UnixMilli(), 10), t.name}
+	fields := []string{t.direction, t.file, c.by.user.Name, c.by.volume, t.dataset, formatBool(t.text), strconv.FormatInt(expires.UnixMilli(), 10), t.name}
 	for i, field := range fields {
 		fields[i] = strings.ReplaceAll(url.QueryEscape(field), "+", "%20")
 	}
@@ -47,7 +48,7 @@ func (c *call) issue(t ticket) string {
 func (s site) parseTicket(text, direction string) (ticket, error) {
 	signature, signed, _ := strings.Cut(text, "+")
 	fields := strings.Split(strings.Replace(signed, ticketFolder, "", 1), "+")
-	if len(fields) != 7 || !hmac.Equal([]byte(signature), []byte(s.sign(signed))) {
+	if len(fields) != 8 || !hmac.Equal([]byte(signature), []byte(s.sign(signed))) {
 		return ticket{}, errors.New("the ticket is not one that this site issued")
 	}
 	for i, field := range fields {
@@ -56,19 +57,23 @@ func (s site) parseTicket(text, direction string) (ticket, error) {
 	if fields[0] != direction {
 		return ticket{}, errors.New("the ticket is for " + fields[0] + ", not for " + direction)
 	}
-	expires, _ := strconv.ParseInt(fields[5], 10, 64)
-	return ticket{direction, fields[1], fields[2], fields[3], fields[4], fields[6], time.UnixMilli(expires)}, nil
+	expires, _ := strconv.ParseInt(fields[6], 10, 64)
+	return ticket{direction, fields[1], fields[2], fields[3], fields[4], fields[5] == "1", fields[7], time.UnixMilli(expires)}, nil
 }
 
 // queryTicket returns the ticket of a URL, which some callers paste raw and some encode again.
 func queryTicket(u *url.URL) string {
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		if raw, ok := strings.CutPrefix(pair, "ticket="); ok && strings.Contains(raw, ticketFolder) {
-			return raw
-		} else if ok {
-			decoded, _ := url.PathUnescape(raw) // a failure shows as a bad ticket
-			return decoded
+		raw, ok := strings.CutPrefix(pair, "ticket=")
+		if !ok {
+			continue
 		}
+		// Some HTTP libraries, such as Python's, put a URL's escapes in upper case.
+		if raw = strings.Replace(raw, "volume%5Cfiles%2F", ticketFolder, 1); strings.Contains(raw, ticketFolder) {
+			return raw
+		}
+		decoded, _ := url.PathUnescape(raw) // a failure shows as a bad ticket
+		return decoded
 	}
 	return ""
 }

@@ -119,7 +119,7 @@ func (s *Server) receive(content io.Reader) (*fileData, error) {
 
 // keep holds an upload for its commit, in place of an earlier one with the same ticket.
 func (x *transfer) keep(data *fileData) (err error) {
-	data.Volume = x.volume
+	data.Volume, data.Text = x.volume, x.text
 	stored := x.db.transact(func() {
 		earlier := x.db.objects[x.file]
 		switch {

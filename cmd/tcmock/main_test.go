@@ -88,6 +88,7 @@ func TestExitStatus(t *testing.T) {
 		{[]string{"--smaple"}, 2, "unknown flag"},
 		{[]string{"--lost-claim", "no"}, 2, "partialError"},
 		{[]string{"--call-latency", "-1s"}, 2, "negative"},
+		{[]string{"--tls-host", "tc.example"}, 2, "TLS is off"},
 		{[]string{"--seed", filepath.Join(t.TempDir(), "missing.json")}, 1, "missing.json"},
 	} {
 		cmd := command(t, c.args...)
