@@ -84,9 +84,12 @@ func loadClient(root string, previous *Client) (*Client, error) {
 		WebhookURL:    value(p, "Service.Webhook.URL", "", parseURL),
 		StallAfter:    value(p, "Service.Webhook.StallAfter", 5*time.Minute, parseDuration),
 	}
+	if !exists {
+		l.refuse(p.place("").Errorf("the file is missing, so Tc.URL is not set: give --root the folder of a client, or make one with tcdispatch init"))
+	}
 	for _, needed := range [][2]string{{"Tc.URL", "http://host:7001/tc"}, {"Service.Tc.User", "dcproxy"}} {
-		if key := needed[0]; plain(p.byKey[key].value) == "" {
-			l.refuse(p.place(key).Errorf("%s is not set: add a line such as %s=%s, or make a root with tcdispatch init", key, key, needed[1]))
+		if key := needed[0]; exists && plain(p.byKey[key].value) == "" {
+			l.refuse(p.place(key).Errorf("%s is not set: add a line such as %s=%s", key, key, needed[1]))
 		}
 	}
 	c.readRoutes(p, previous.routes)

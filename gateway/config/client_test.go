@@ -209,6 +209,11 @@ func TestScheduler(t *testing.T) {
 	assert.Empty(t, s.Problems)
 	assert.Equal(t, []string{"127.0.0.1:3001", "a:3001", "b:3001"}, s.SchedulerAddrs)
 	assert.Equal(t, map[string]int{"nx": 2}, s.Licences)
+
+	s, err = LoadScheduler(newRoot(t, files{SchedulerFile: "Peers=127.0.0.1:2001,b:2001"}))
+	require.NoError(t, err)
+	_, err = s.Cluster()
+	assert.ErrorContains(t, err, ":1: Peers must list three different nodes")
 }
 
 func TestPassword(t *testing.T) {

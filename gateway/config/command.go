@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,8 +61,10 @@ func (r entryReader) option(e *element) script.Option {
 	if o.Name == "clientoption" && o.Key == "" {
 		r.report(e.Warnf("%s: this clientoption has no optionkey, so no request can set it", r.Service))
 	}
-	if best, slip := misspelt(o.Name, []string{"inputpath", "outputdir", "outputpath", "clientoption"}); slip && o.Value == "" {
-		r.report(e.Warnf("%s: the option %q gets no value; the nearest known name is %s", r.Service, o.Name, best))
+	if o.Value == "" && !slices.Contains(optionNames, o.Name) {
+		if best, slip := misspelt(o.Name, optionNames); slip || o.String == "" {
+			r.report(e.Warnf("%s: the option %q gets no value; the nearest known name is %s", r.Service, o.Name, best))
+		}
 	}
 	return o
 }
@@ -77,11 +80,11 @@ func (l *loader) local(text string) string {
 func parseExits(text string) ([]int, error) {
 	var codes []int
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",; ", r) }) {
-		code, err := between(-1<<31, 1<<31-1)(item)
+		code, err := between(math.MinInt32, math.MaxUint32)(item)
 		if err != nil {
 			return nil, err
 		}
-		codes = append(codes, code)
+		codes = append(codes, int(uint32(code))) // Java shows a Windows exit code with a sign, and Go without
 	}
 	return codes, nil
 }

@@ -69,7 +69,7 @@ func (im *importer) parseFromJar(name string) ([]property, bool) {
 		im.openJars()
 	}
 	for _, j := range im.jars {
-		data, err := j.read(name)
+		data, err := readBounded(j.Open(name))
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 			continue
 		}
@@ -93,13 +93,4 @@ func (im *importer) openJars() {
 		}
 		im.jars = append(im.jars, jar{path, archive})
 	}
-}
-
-func (j jar) read(name string) ([]byte, error) {
-	file, err := j.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readBounded(file)
 }

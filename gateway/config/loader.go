@@ -42,6 +42,17 @@ const (
 	maxProgress  = 1_000_000_000
 )
 
+// CheckRoot says why a folder cannot be the root that was meant, or is nil.
+func CheckRoot(root string) error {
+	l := newLoader(root)
+	for _, file := range []string{ClientFile, SchedulerFile, ModuleFile} {
+		if _, err := os.Stat(filepath.Dir(l.inRoot(file))); !errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s holds no settings: point --root at a root or a copy of Dispatcher's folder, or make one with tcdispatch init", l.root)
+}
+
 // loader carries what one reading of a root has found.
 type loader struct {
 	root     string
@@ -90,7 +101,7 @@ func (l *loader) inRoot(name string) string { return filepath.Join(l.root, filep
 // read gives a settings file's bytes, and notes that the settings depend on it, even if it is missing.
 func (l *loader) read(path string) ([]byte, error) {
 	l.stamps.add(path)
-	return readFile(path)
+	return readBounded(os.Open(path))
 }
 
 // list gives the files in dir with that extension, in any case, sorted.
@@ -124,17 +135,13 @@ func (l *loader) resolve(path string) (string, error) {
 	return filepath.Join(l.root, path), nil
 }
 
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+// readBounded reads and closes a file that has just been opened.
+func readBounded(file io.ReadCloser, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return readBounded(file)
-}
-
-func readBounded(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB for a settings file", maxFileSize>>20)
 	}

@@ -160,6 +160,7 @@ func (m *Module) addEntry(e *element, global errorLists) {
 	}
 	if e.word("isactive") == "" {
 		m.keys.report(e.Warnf(`%s is not offered, because it has no isactive: add isactive="true" or "false"`, clip(entry.Service.String())))
+		m.keys.warnNames(e)
 	}
 	switch first, again := m.byService[entry.Service]; {
 	case !again:

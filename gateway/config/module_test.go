@@ -288,3 +288,23 @@ func BenchmarkLoadModule(b *testing.B) {
 		})
 	}
 }
+
+func TestOptionsThatWouldVanishAreNamed(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		entry("a", "", `<Options><Option name="outdir" string=""/></Options>`): `"outdir" gets no value; the nearest known name is outputdir`,
+		entry("a", "", `<Option><Option name="inputpath"/></Option>`):          "it must stand inside <Options>",
+		`<T provider="ACME" service="a" isActive="true"/>`:                     `"isActive" is ignored; the nearest known one is isactive`,
+	} {
+		m, err := LoadModule(newRoot(t, files{TranslatorsFile: translators(text)}))
+		require.NoError(t, err)
+		assert.Contains(t, joined(m.Problems), want)
+	}
+}
+
+func TestExitCodesOfWindowsMayBeWrittenWithOrWithoutASign(t *testing.T) {
+	t.Parallel()
+	m, err := LoadModule(newRoot(t, files{TranslatorsFile: translators(entry("a", `ExclExitVal="-1073741819, 3221225477"`, ""))}))
+	require.NoError(t, err)
+	assert.Equal(t, []int{0xC0000005, 0xC0000005}, specOf(t, m, "a").Script.GoodExits)
+}

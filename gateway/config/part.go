@@ -73,7 +73,7 @@ type Scheduler struct {
 	// Host and Port are where this node listens.
 	Host string
 	Port int
-	// Peers is the nodes of a cluster, as host:port.
+	// Peers is the nodes of a cluster, as host:port: all three, or the other two.
 	Peers []string
 	// Licences is the seats of each pool.
 	Licences map[string]int
@@ -92,6 +92,19 @@ func LoadScheduler(root string) (*Scheduler, error) {
 		}
 	}
 	return s, s.finish()
+}
+
+// Cluster gives all three nodes, sorted, or none for a node that stands alone. The error is a Problem.
+func (s *Scheduler) Cluster() ([]string, error) {
+	nodes := slices.Clone(s.Peers)
+	if len(nodes) == 2 {
+		nodes = append(nodes, net.JoinHostPort(s.Host, strconv.Itoa(s.Port)))
+	}
+	slices.Sort(nodes)
+	if nodes = slices.Compact(nodes); len(s.Peers) > 0 && len(nodes) != 3 {
+		return nil, s.Where("Peers").Errorf("Peers must list three different nodes, since two cannot outlive the loss of one; for a single node, remove it")
+	}
+	return nodes, nil
 }
 
 func (l *loader) schedulerProperties() *properties {

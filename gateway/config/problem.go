@@ -19,10 +19,10 @@ const (
 
 // Problem is a fault in the settings, with its remedy.
 type Problem struct {
-	Severity Severity `json:"severity"`
-	File     string   `json:"file"`
-	Line     int      `json:"line,omitempty"`
-	Message  string   `json:"message"`
+	Severity Severity
+	File     string
+	Line     int
+	Message  string
 }
 
 // Place gives where the problem stands.

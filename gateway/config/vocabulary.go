@@ -10,6 +10,9 @@ var entryAttributes = []string{
 	"MaximumProgress", "ExclExitVal", "wrapperclass", "timeout", "licence", "license", "plugin", "sha256", "settings",
 }
 
+// optionNames is the names of an Option that is no literal.
+var optionNames = []string{"inputpath", "outputdir", "outputpath", "clientoption"}
+
 // elements gives the attributes of each element of translator.xml that has a fixed name.
 var elements = map[string][]string{
 	"TransExecutable": {"dir", "name"}, "SysExecutable": {"dir", "name"},
@@ -29,11 +32,13 @@ var elementNames = slices.Sorted(maps.Keys(elements))
 func (l *loader) warnNames(entry *element) {
 	for _, attr := range entry.attrs {
 		if name := attr.Name.Local; !slices.Contains(entryAttributes, name) && !l.full() {
-			best, _ := nearest(name, entryAttributes)
-			l.report(entry.Warnf("unknown attribute %q is ignored; the nearest known one is %s", clip(name), best))
+			l.warnAttribute(entry, name, entryAttributes)
 		}
 	}
 	for _, child := range entry.children {
+		if child.name == "Option" {
+			l.report(child.Warnf("<Option> is ignored here: it must stand inside <Options>"))
+		}
 		child.walk(func(e *element) {
 			l.warnSlips(e)
 			if _, own := elements["Trans"+e.name]; own {
@@ -56,8 +61,13 @@ func (l *loader) warnSlips(e *element) {
 		return
 	}
 	for _, attr := range e.attrs {
-		if best, slip := misspelt(attr.Name.Local, known); slip {
-			l.report(e.Warnf("unknown attribute %q is ignored; the nearest known one is %s", clip(attr.Name.Local), best))
+		if _, slip := misspelt(attr.Name.Local, known); slip {
+			l.warnAttribute(e, attr.Name.Local, known)
 		}
 	}
+}
+
+func (l *loader) warnAttribute(e *element, name string, known []string) {
+	best, _ := nearest(name, known)
+	l.report(e.Warnf("unknown attribute %q is ignored; the nearest known one is %s", clip(name), best))
 }

@@ -28,7 +28,7 @@ func (e *exam) routeFaults(service request.Service, outputNeeded bool) []config.
 // routeObstacle reports the faults of an offered service's keys. They are only warnings if a filter leaves it to Siemens' client.
 func (e *exam) routeObstacle(service request.Service, outputNeeded bool) string {
 	faults := e.routeFaults(service, outputNeeded)
-	e.addAs(e.client.Filter.Omits(service), faults)
+	e.addAs(e.client.Filter.Omits(service), faults...)
 	if len(faults) > 0 {
 		return gist(faults[0], config.RouteKey(service, ""))
 	}
@@ -41,7 +41,8 @@ func (e *exam) routeObstacle(service request.Service, outputNeeded bool) string 
 	return ""
 }
 
-func (e *exam) addAs(harmless bool, problems []config.Problem) {
+// addAs makes warnings of problems that are harmless.
+func (e *exam) addAs(harmless bool, problems ...config.Problem) {
 	for _, p := range problems {
 		if harmless {
 			p.Severity = config.Warning
@@ -69,7 +70,7 @@ func (e *exam) checkRoutes() {
 	for _, service := range e.client.Routed() {
 		if !settled[service] {
 			unused := e.client.Filter.Omits(service) || e.Translators != nil && e.client.Route(service).IsJava()
-			e.addAs(unused, e.routeFaults(service, false))
+			e.addAs(unused, e.routeFaults(service, false)...)
 		}
 	}
 	e.add(e.client.Slips(e.module)...)

@@ -76,7 +76,9 @@ type exam struct {
 	hasScheduler, hasModule bool
 	// roster is the live parts, or nil if the scheduler was not reached.
 	roster *queue.Roster
-	seen   map[config.Problem]bool
+	// turnedAway means that the client's login failed, and has been reported.
+	turnedAway bool
+	seen       map[config.Problem]bool
 }
 
 // Examine checks a root.
@@ -99,6 +101,7 @@ func Examine(ctx context.Context, root string, options Options) Report {
 	e.checkIdentity()
 	e.checkLaunchers()
 	e.checkScheduler(ctx)
+	e.checkConsole()
 	e.checkTranslators()
 	if e.HasClient {
 		e.checkRoutes()
@@ -106,6 +109,7 @@ func Examine(ctx context.Context, root string, options Options) Report {
 	}
 	if !e.Offline {
 		e.checkTeamcenter(ctx)
+		e.checkRunning()
 	}
 	slices.SortStableFunc(e.Problems, func(a, b config.Problem) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
@@ -136,10 +140,10 @@ func (e *exam) findParts() bool {
 	e.HasClient, e.hasModule = e.client.Exists, true
 	e.hasScheduler = !e.client.Sets("Scheduler.URL") && !e.module.Sets("Scheduler.URL") || exists(e.scheduler.Where("Port").File)
 	file := config.Place{File: e.inRoot(config.ClientFile)}
-	switch {
+	switch noRoot := config.CheckRoot(e.module.Root); {
 	case e.HasClient:
-	case !exists(e.inRoot("Module/conf")) && !exists(e.inRoot("Scheduler/conf")):
-		e.add(file.Errorf("%s holds no settings: point --root at a copy of Dispatcher's folder, or make a root with tcdispatch init", e.module.Root))
+	case noRoot != nil:
+		e.add(file.Errorf("%v", noRoot))
 		return false
 	case e.hasScheduler:
 		e.add(file.Warnf("the file is missing, so no client can run from this root: make it with tcdispatch init, unless the client runs elsewhere"))

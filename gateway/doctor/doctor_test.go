@@ -108,6 +108,7 @@ func TestWhatIsInheritedFromDispatcher(t *testing.T) {
 	r.expect(report,
 		fmt.Sprintf(`warning .*Service.properties:%d: .*slow poll`, line),
 		fmt.Sprintf(`error .*Service.properties:%d: .*unequal length`, line+4),
+		`warning .*no translator is named SIEMENS/tozipfil; the nearest is SIEMENS/tozipfile`,
 		`warning .*holds 1 task folders of Siemens' Dispatcher, such as U1`,
 		`warning .*runmodule.sh: this launcher does not start tcdispatch`,
 		`warning .*transscheduler.properties:\d+: the port .* is in use`)
@@ -145,6 +146,18 @@ func TestWhatWouldFailOnlyWhenRun(t *testing.T) {
 	assert.Len(t, report.Claimed, len(bundled)+1)
 }
 
+func TestSettingsThatMissEachOther(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, "http://127.0.0.1:1/tc")
+	r.add("a.exe", "")
+	r.add(config.DropInDir+"/a.xml",
+		`<T provider="ACME" service="a" isactive="true" OutputNeeded="false"><TransExecutable name="a.exe"><Option name="inputpath"/></TransExecutable></T>`)
+	r.add(config.ModuleFile, "Scheduler.URL=rmi://plm1:2001")
+	r.add(config.SchedulerFile, "Peers=plm2:2001,plm3:2001")
+	r.expect(r.examine(true), `warning .*a.xml:1: .*add Translator.ACME.a.Prepare=basic`,
+		`warning .*transmodule.properties:\d+: Scheduler.URL does not reach`, `warning .*transscheduler.properties:\d+: .*set Host`)
+}
+
 func TestAFilteredJavaServiceIsLeftToSiemens(t *testing.T) {
 	t.Parallel()
 	r := newRoot(t, "http://127.0.0.1:1/tc")
@@ -171,7 +184,8 @@ func TestNamesThatTeamcenterLacks(t *testing.T) {
 	r := newRoot(t, tc.URL)
 	r.add(config.DropInDir+"/p.xml", `<T provider="ACME" service="p" isactive="true" plugin="texttopdf"/>`)
 	line := r.add(config.ClientFile, "Translator.ACME.a.SourceTypes=Text,Txet", "Translator.ACME.a.Result.a=PFD,PDF_Reference,IMAN_Rendering",
-		"Translator.ACME.a.Result.b=PDF,PDF_Ref,IMAN_Rendering", "Translator.ACME.a.Result.c=PDF,PDF_Reference,IMAN_Render", "Translator.ACME.p.Load=basic")
+		"Translator.ACME.a.Result.b=PDF,PDF_Ref,IMAN_Rendering", "Translator.ACME.a.Result.c=PDF,PDF_Reference,IMAN_Render", "Translator.ACME.p.Load=basic",
+		"Translator.ACME.a.Load=basic")
 	r.expect(r.examine(false),
 		fmt.Sprintf(`error .*:%d: .*no dataset type Txet`, line),
 		fmt.Sprintf(`error .*:%d: .*no dataset type PFD`, line+1),

@@ -1,18 +1,13 @@
 package doctor
 
 import (
-	"context"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
-	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
@@ -29,7 +24,7 @@ func (e *exam) checkClient() {
 	}
 	if _, err := c.Password(); err != nil {
 		// The service may have the variable, though this shell does not.
-		e.addAs(e.Offline && c.PasswordFile == "", []config.Problem{c.Where("Service.Tc.PasswordFile").Errorf("%v", err)})
+		e.addAs(e.Offline && c.PasswordFile == "", c.Where("Service.Tc.PasswordFile").Errorf("%v", err))
 	}
 	if c.CAFile != "" && c.URL != "" && c.User != "" {
 		if pool, err := soa.NewPool(c.Teamcenter()); err != nil {
@@ -72,94 +67,20 @@ func (e *exam) checkLaunchers() {
 	}
 }
 
-// checkScheduler asks the scheduler who is alive. Offline it does so only to learn whether a port in use is ours.
-func (e *exam) checkScheduler(ctx context.Context) {
-	parts := e.parts()
-	var taken []string
-	if e.hasScheduler {
-		taken = e.takenPorts()
+// foreignTasks gives the task folders in a staging folder that are not ours.
+func foreignTasks(stagingDir string) (names []string) {
+	dir := filepath.Join(stagingDir, "DC")
+	ours := func(name string) bool {
+		return exists(filepath.Join(dir, name, staging.MarkerName)) || !exists(filepath.Join(dir, name))
 	}
-	alone := e.hasScheduler && len(e.scheduler.Peers) == 0 && slices.Equal(parts[0].SchedulerAddrs, e.scheduler.SchedulerAddrs)
-	at := parts[0].Where("Scheduler.URL")
-	var err error
-	switch {
-	case e.Offline && taken != nil:
-		err = e.askRoster(ctx, e.scheduler.SchedulerAddrs[:1])
-	case !e.Offline && (!alone || taken != nil):
-		err = e.askRoster(ctx, parts[0].SchedulerAddrs)
-	}
-	switch {
-	case err != nil && taken != nil:
-		// Offline, the settings may be meant for another machine.
-		e.addAs(e.Offline, []config.Problem{e.scheduler.Where("Port").Errorf(
-			"the port %s is in use, and not by this root's scheduler; Siemens' Dispatcher may still be running: stop it, or set another Port", taken[0])})
-	case err != nil:
-		e.add(at.Errorf("%v; check Scheduler.URL, and that the scheduler runs", err))
-	case e.Offline:
-	case e.roster == nil:
-		e.Passed = append(e.Passed, "the scheduler's ports are free; it is not running, and starts with: tcdispatch run")
-	default:
-		e.Passed = append(e.Passed, "the scheduler answers at "+strings.Join(parts[0].SchedulerAddrs, ", "))
-		for _, status := range slices.Concat(e.roster.Schedulers, e.roster.Modules, e.roster.Clients) {
-			if status.Problem != "" {
-				e.add(at.Warnf("the running %s %s reports: %s", status.Part, status.Name, status.Problem))
-			}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() && !ours(entry.Name()) {
+			names = append(names, entry.Name())
 		}
 	}
-	if listen := e.client.ConsoleListen; e.HasClient && listen != "off" && !e.Offline && (e.roster == nil || len(e.roster.Clients) == 0) {
-		if err := tryListen(listen); err != nil {
-			e.add(e.client.Where("Console.Listen").Warnf("the console cannot listen (%v): unless this root's client is running, set another Console.Listen", err))
-		}
+	if names != nil {
+		time.Sleep(100 * time.Millisecond) // one of ours has no marker for an instant, as it is made or removed
 	}
-	if e.Offline {
-		e.roster = nil
-	}
-}
-
-func (e *exam) takenPorts() (taken []string) {
-	s := e.scheduler
-	if net.ParseIP(s.Host) == nil && e.Offline { // a name would have to be looked up
-		return nil
-	}
-	if err := tryListen(net.JoinHostPort(s.Host, "0")); err != nil {
-		e.addAs(e.Offline, []config.Problem{s.Where("Host").Errorf("Host: the scheduler cannot listen on %s (%v): give an address of this machine", s.Host, err)})
-		return nil
-	}
-	for port := s.Port; port <= s.Port+staging.PortOffset; port++ {
-		addr := net.JoinHostPort(s.Host, strconv.Itoa(port))
-		// The port between is a cluster's alone.
-		if needed := port != s.Port+1 || len(s.Peers) > 0; needed && tryListen(addr) != nil {
-			taken = append(taken, addr)
-		}
-	}
-	return taken
-}
-
-func tryListen(addr string) error {
-	listener, err := net.Listen("tcp", addr)
-	if err != nil {
-		return err
-	}
-	return listener.Close()
-}
-
-func (e *exam) askRoster(ctx context.Context, addrs []string) error {
-	id, err := trust.Find(e.module.Root)
-	if err != nil {
-		return err
-	}
-	conn, err := id.Connect(addrs)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	var roster queue.Roster
-	// A module's credential may connect, but not ask.
-	if err = conn.Away(); err == nil && id.Part != queue.Module {
-		roster, err = conn.AskRoster(ctx)
-	}
-	if err == nil {
-		e.roster = &roster
-	}
-	return err
+	return slices.DeleteFunc(names, ours)
 }

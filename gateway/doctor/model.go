@@ -40,7 +40,7 @@ func (m *model) checkRoute(ctx context.Context, service request.Service) {
 	about := func(key, subject string) finding {
 		return func(fault error) {
 			if fault != nil {
-				m.addAs(harmless, []config.Problem{m.client.Where(config.RouteKey(service, key)).Errorf("%s: %v", subject, fault)})
+				m.addAs(harmless, m.client.Where(config.RouteKey(service, key)).Errorf("%s: %v", subject, fault))
 			}
 		}
 	}

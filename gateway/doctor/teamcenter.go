@@ -29,13 +29,13 @@ var unpublished = [][2]string{
 }
 
 func (e *exam) checkTeamcenter(ctx context.Context) {
-	refused := map[string]bool{}
+	tried := map[string]bool{}
 	if c := e.client; e.HasClient && c.URL != "" && c.User != "" {
-		e.visit(ctx, c.Teamcenter(), c.Where, refused, e.checkServer)
+		e.turnedAway = !e.visit(ctx, c.Teamcenter(), c.Where, tried, e.checkServer)
 	}
 	for _, spec := range e.module.Translators {
 		if own, err := login.FromSettings(spec.Settings); e.hasModule && err == nil {
-			e.visit(ctx, own.Config(), func(string) config.Place { return config.Place{File: spec.SettingsFile} }, refused, nil)
+			e.visit(ctx, own.Config(), func(string) config.Place { return config.Place{File: spec.SettingsFile} }, tried, nil)
 		}
 	}
 }
@@ -43,17 +43,17 @@ func (e *exam) checkTeamcenter(ctx context.Context) {
 // visit logs in, unless the same login was tried before: each refusal counts towards locking the account.
 func (e *exam) visit(ctx context.Context, as soa.Config, where func(key string) config.Place, tried map[string]bool,
 	then func(context.Context, *soa.Pool, soa.SessionInfo),
-) {
+) (loggedIn bool) {
 	password, err := as.Password()
 	key := strings.Join([]string{as.URL, as.User, as.Group, as.CAFile, as.Proxy, password}, "\n")
 	if err != nil || tried[key] {
-		return // the offline checks report a password that cannot be read
+		return false // the offline checks report a password that cannot be read
 	}
 	tried[key], as.Sessions = true, 1
 	pool, err := soa.NewPool(as)
 	if err != nil {
 		e.add(where("Service.Tc.CAFile").Errorf("Service.Tc.CAFile: %v", err))
-		return
+		return false
 	}
 	defer pool.Close()
 	first, cancel := context.WithTimeout(ctx, loginPatience)
@@ -73,6 +73,7 @@ func (e *exam) visit(ctx context.Context, as soa.Config, where func(key string) 
 			then(rest, pool, info)
 		}
 	}
+	return err == nil
 }
 
 func (e *exam) checkServer(ctx context.Context, pool *soa.Pool, info soa.SessionInfo) {

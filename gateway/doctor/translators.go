@@ -12,6 +12,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
 	"github.com/tcdispatch/tcdispatch/plugins/login"
+	"github.com/tcdispatch/tcdispatch/plugins/script"
 )
 
 func (e *exam) checkTranslators() {
@@ -44,7 +45,9 @@ func (e *exam) obstacle(entry *config.Entry) string {
 	e.add(faults...)
 	var routing string
 	if e.HasClient {
-		routing = e.routeObstacle(entry.Service, entry.OutputNeeded)
+		if routing = e.routeObstacle(entry.Service, entry.OutputNeeded); routing == "" {
+			e.checkInput(entry)
+		}
 		e.checkCoverage(entry)
 	}
 	if faults = slices.Concat(entry.Faults, faults); len(faults) > 0 {
@@ -132,6 +135,15 @@ func interpreterFault(program string) string {
 		return program + " needs " + words[0] + ", which is missing: install it, or correct the script's first line"
 	}
 	return ""
+}
+
+// checkInput warns of a script that asks for a file which nothing stages.
+func (e *exam) checkInput(entry *config.Entry) {
+	if entry.Spec != nil && e.client.Route(entry.Service).Prepare.Kind == config.None &&
+		slices.ContainsFunc(entry.Spec.Script.Options, func(o script.Option) bool { return o.Name == "inputpath" }) {
+		e.add(entry.Warnf("%s takes an inputpath, but has no Prepare to stage one: add %s=basic to Service.properties",
+			entry.Service, config.RouteKey(entry.Service, "Prepare")))
+	}
 }
 
 // checkCoverage warns of results that basic Load would refuse.
