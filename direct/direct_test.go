@@ -15,6 +15,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
 
@@ -70,22 +71,22 @@ func TestReasons(t *testing.T) {
 	mock := tcmock.Start(t, tcmock.Options{})
 	_, source := mock.AddSource("Text", "a.txt", "text")
 	for reason, c := range map[string]struct {
-		kind  plugins.Kind
+		kind  outcome.Kind
 		spoil func(*plugins.Task)
 	}{
-		"set Tc.URL in the file": {plugins.KindFailed, func(task *plugins.Task) { delete(task.Settings, "Tc.URL") }},
-		"missing cannot be read": {plugins.KindFailed, func(task *plugins.Task) { task.Settings["Service.Tc.PasswordFile"] += "-missing" }},
-		"refused":                {plugins.KindAway, func(task *plugins.Task) { task.Settings["Service.Tc.User"] = "alice" }},
-		"source changed":         {plugins.KindSourceChanged, func(task *plugins.Task) { task.Basis.Fingerprint = "earlier" }},
-		"no longer ours":         {plugins.KindNotOurs, func(task *plugins.Task) { task.Basis.Claim = request.Claim{UID: "deleted", ID: "c"} }},
-		"nothing that this":      {plugins.KindNothing, func(task *plugins.Task) { task.Basis.Query.Types = []string{"PDF"} }},
+		"set Tc.URL in the file": {outcome.Failed, func(task *plugins.Task) { delete(task.Settings, "Tc.URL") }},
+		"missing cannot be read": {outcome.Failed, func(task *plugins.Task) { task.Settings["Service.Tc.PasswordFile"] += "-missing" }},
+		"refused":                {outcome.Away, func(task *plugins.Task) { task.Settings["Service.Tc.User"] = "alice" }},
+		"source changed":         {outcome.SourceChanged, func(task *plugins.Task) { task.Basis.Fingerprint = "earlier" }},
+		"no longer ours":         {outcome.NotOurs, func(task *plugins.Task) { task.Basis.Claim = request.Claim{UID: "deleted", ID: "c"} }},
+		"nothing that this":      {outcome.Nothing, func(task *plugins.Task) { task.Basis.Query.Types = []string{"PDF"} }},
 	} {
 		translator, task := direct.New(duplicate), newTask(t, mock, source, "dcproxy", "dcproxy")
 		c.spoil(task)
 		for range 2 {
-			outcome := plugins.OutcomeOf(translator.Translate(t.Context(), task))
-			assert.Equal(t, c.kind, outcome.Kind, reason)
-			assert.Contains(t, outcome.Reason, reason)
+			ended := outcome.Of(translator.Translate(t.Context(), task))
+			assert.Equal(t, c.kind, ended.Kind, reason)
+			assert.Contains(t, ended.Reason, reason)
 		}
 		require.NoError(t, translator.Close())
 	}
