@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 )
 
@@ -73,12 +72,4 @@ func wrongSize(r route, got, want int64) error {
 		return failure{error: fmt.Errorf("FMS at %s sent more than the %d bytes that Teamcenter says the file has", r.url, want)}
 	}
 	return failure{error: fmt.Errorf("FMS at %s sent %d of the %d bytes that Teamcenter says the file has", r.url, got, want)}
-}
-
-func isPage(response *http.Response) bool {
-	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
-}
-
-func signOnPage(r route) error {
-	return failure{error: fmt.Errorf("FMS at %s answered with an HTML page, probably a login page: it must be reachable with no single sign-on", r.url), away: true, loggedOut: r.gateway}
 }

@@ -5,13 +5,12 @@ package fms
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
@@ -31,10 +30,11 @@ const (
 
 // Client is the Mover for the Teamcenter that a pool is logged in to. It is safe for concurrent use.
 type Client struct {
-	pool   *soa.Pool
-	direct *http.Client
-	slots  chan struct{}
-	stall  time.Duration // how long a transfer may make no progress
+	pool     *soa.Pool
+	direct   *http.Client
+	slots    chan struct{}
+	stall    time.Duration // how long a transfer may make no progress
+	receipts receipts
 
 	finding chan struct{} // held while the routes are looked up
 	mu      sync.Mutex
@@ -51,18 +51,8 @@ func New(pool *soa.Pool) *Client {
 		slots: make(chan struct{}, maxTransfers), finding: make(chan struct{}, 1), stall: time.Minute}
 }
 
-// failure is an attempt that may go better on another route, or in a moment.
-type failure struct {
-	error
-	away      bool // FMS's fault rather than this file's
-	elsewhere bool // this route will never take the file
-	loggedOut bool
-}
-
-func (f failure) Unwrap() error { return f.error }
-
-// transfer runs attempt until it works: on the gateway, or else on each FSC in turn. It retries whole transfers itself, because an HTTP
-// client's retries end at the headers, and a body can break later.
+// transfer runs attempt until it works. It retries whole transfers itself, because an HTTP client's retries end at
+// the headers, and a body can break later.
 func (c *Client) transfer(ctx context.Context, attempt func(*watch, route) error) error {
 	select {
 	case c.slots <- struct{}{}:
@@ -74,51 +64,59 @@ func (c *Client) transfer(ctx context.Context, attempt func(*watch, route) error
 		return err
 	}
 	var last failure
-	for try := range attempts {
-		if try > 0 {
-			if err := sleep(ctx, 50*time.Millisecond<<try+rand.N(100*time.Millisecond)); err != nil {
-				return err
-			}
-		}
+	for try := 1; ; try++ {
 		routes, err := c.findRoutes(ctx, last.loggedOut)
 		if err != nil {
 			return err
 		}
-		last = failure{}
-		for _, r := range routes {
-			w := newWatch(ctx, c.stall)
-			err := attempt(w, r)
-			w.stop()
-			if err != nil && ctx.Err() != nil {
-				return ctx.Err()
-			}
-			f, again := errors.AsType[failure](err)
-			if err != nil && last.elsewhere {
-				continue // the FSCs behind a gateway may be out of reach for good: what the gateway said stands
-			}
-			if !again {
-				c.reached(r, err == nil && !last.elsewhere)
-				return err
-			}
-			if last.error == nil || last.away && !f.away {
-				last = f
-			}
-			if r.gateway && !f.elsewhere {
-				break
-			}
+		err = c.tryEach(ctx, routes, attempt)
+		if !errors.As(err, &last) {
+			return err
 		}
-		if last.elsewhere {
+		if try == attempts || last.elsewhere {
 			break
+		}
+		if pace.Sleep(ctx, 50*time.Millisecond<<try+rand.N(100*time.Millisecond)) != nil {
+			return ctx.Err()
 		}
 	}
 	if !last.away {
 		return last.error
 	}
-	err := &soa.Error{Kind: soa.ErrAway, Message: last.Error()}
+	return c.beginOutage(&soa.Error{Kind: soa.ErrAway, Message: last.Error()})
+}
+
+// tryEach makes one attempt on the gateway, or else on each FSC in turn. Of several failures it gives the first that is
+// about the file rather than about FMS.
+func (c *Client) tryEach(ctx context.Context, routes []route, attempt func(*watch, route) error) error {
+	var told failure
+	for _, r := range routes {
+		w := newWatch(ctx, c.stall)
+		err := attempt(w, r)
+		w.stop()
+		f, failed := errors.AsType[failure](err)
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && told.elsewhere:
+			// The FSCs behind a gateway may be out of reach for good: what the gateway said stands.
+		case !failed:
+			c.reached(r, err == nil && !told.elsewhere)
+			return err
+		case r.gateway && !f.elsewhere:
+			return f
+		case told.error == nil || told.away && !f.away:
+			told = f
+		}
+	}
+	return told
+}
+
+func (c *Client) beginOutage(why error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.outage, c.probeAt = err, time.Now().Add(time.Second)
-	return err
+	c.outage, c.probeAt = why, time.Now().Add(time.Second)
+	return why
 }
 
 // admit lets one transfer a second through during an outage. The others wait for its outcome, and share it.
@@ -133,28 +131,8 @@ func (c *Client) admit(ctx context.Context) error {
 		if outage == nil || waited {
 			return outage
 		}
-		if err := sleep(ctx, wait+rand.N(200*time.Millisecond)); err != nil {
-			return err
+		if pace.Sleep(ctx, wait+rand.N(200*time.Millisecond)) != nil {
+			return ctx.Err()
 		}
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// broken describes a transfer that got no whole answer. It leaves out the request's URL, which may hold the ticket.
-func broken(w *watch, r route, err error) error {
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		err = e.Err
-	}
-	if cause := context.Cause(w.ctx); cause != nil {
-		err = cause
-	}
-	return failure{error: fmt.Errorf("cannot reach FMS at %s: %w", r.url, err), away: true}
 }

@@ -128,6 +128,40 @@ func TestRegularFilesAndTheGatewaysLimit(t *testing.T) {
 	assert.Equal(t, []string{"3"}, s.Property(files[0].Object.UID, "byte_size"))
 }
 
+func TestRollBack(t *testing.T) {
+	t.Parallel()
+	for gateway, left := range map[bool]int{false: 0, true: 1} {
+		s := start(t, tcmock.Options{Switches: tcmock.Switches{Gateway: gateway}})
+		tickets, err := s.tc.Files.RegularTickets(t.Context(), soa.RegularFile{Name: "task.log"})
+		require.NoError(t, err)
+		require.NoError(t, s.files.RollBack(t.Context(), tickets[0].Ticket), "nothing is uploaded yet")
+		require.NoError(t, s.files.Upload(t.Context(), tickets[0].Ticket, write(t, "log")))
+		require.Equal(t, 1, s.Uncommitted())
+		require.NoError(t, s.files.RollBack(t.Context(), tickets[0].Ticket))
+		assert.Equal(t, left, s.Uncommitted())
+	}
+}
+
+func TestWhichRefusalsAreAnOutage(t *testing.T) {
+	t.Parallel()
+	s := start(t, tcmock.Options{})
+	for _, c := range []struct {
+		status int
+		code   string
+		away   bool
+	}{{503, "-8999", true}, {503, "-9000", false}, {407, "", true}} {
+		fsc := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("X-FSC-ERROR-CODE", c.code)
+			w.WriteHeader(c.status)
+		}))
+		s.SetPreference(bootstrapPreference, fsc.URL)
+		err := New(s.files.pool).Download(t.Context(), "ticket", filepath.Join(t.TempDir(), "out"), 5)
+		fsc.Close()
+		require.ErrorContains(t, err, c.code)
+		assert.Equal(t, c.away, soa.Transient(err), "%v", err)
+	}
+}
+
 func TestStalledTransferEnds(t *testing.T) {
 	t.Parallel()
 	s := start(t, tcmock.Options{})

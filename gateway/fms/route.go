@@ -48,7 +48,10 @@ func (c *Client) findRoutes(ctx context.Context, renew bool) ([]route, error) {
 	}
 	preferences, err := soa.New(c.pool).Preferences.Get(ctx, bootstrapPreference)
 	if err != nil {
-		err = fmt.Errorf("ask Teamcenter where FMS is: %w", err)
+		if err = fmt.Errorf("ask Teamcenter where FMS is: %w", err); soa.Transient(err) {
+			return nil, c.beginOutage(err)
+		}
+		return nil, err
 	}
 	var routes []route
 	if gateway, ok := c.pool.Gateway(); ok {
@@ -61,17 +64,12 @@ func (c *Client) findRoutes(ctx context.Context, renew bool) ([]route, error) {
 			}
 		}
 	}
-	if err == nil && routes == nil {
-		err = &soa.Error{Kind: soa.ErrAway, Message: "Teamcenter does not say where FMS is: set its preference " + bootstrapPreference + " to an FSC's URL, such as http://host:4544"}
+	if routes == nil {
+		return nil, c.beginOutage(&soa.Error{Kind: soa.ErrAway,
+			Message: "Teamcenter does not say where FMS is: set its preference " + bootstrapPreference + " to an FSC's URL, such as http://host:4544"})
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err != nil {
-		if soa.Transient(err) {
-			c.outage, c.probeAt = err, time.Now().Add(time.Second)
-		}
-		return nil, err
-	}
 	c.routes, c.found = routes, time.Now()
 	return routes, nil
 }
@@ -143,35 +141,4 @@ func (c *Client) do(w *watch, r route, method, page, ticket string, form *form) 
 func discard(response *http.Response) {
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10)
 	response.Body.Close()
-}
-
-// refusal explains a status other than success. The codes for a bad or expired ticket are unknown.
-func refusal(r route, response *http.Response, ticket string) error {
-	status := response.StatusCode
-	detail := fmt.Sprintf("HTTP %d", status)
-	if code := response.Header.Get("X-FSC-ERROR-CODE"); code != "" {
-		detail += fmt.Sprintf(", FSC error %.20q: %.300q", code, hide(response.Header.Get("X-FSC-ERROR-MSG"), ticket))
-	}
-	switch {
-	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return failure{error: fmt.Errorf("FMS at %s cannot serve files now (%s)", r.url, detail), away: true}
-	case status >= 300 && status < 400:
-		return failure{error: fmt.Errorf("FMS at %s redirects (%s): it must be reachable with no single sign-on", r.url, detail), away: true, loggedOut: r.gateway}
-	case r.gateway && (status == http.StatusUnauthorized || status == http.StatusForbidden):
-		return failure{error: fmt.Errorf("the gateway at %s refused the session or the ticket (%s): the ticket must be the logged-in user's", r.url, detail), loggedOut: true}
-	case r.gateway && response.Request.Method == http.MethodPost && (status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusRequestEntityTooLarge):
-		return failure{error: fmt.Errorf("the file is larger than the gateway at %s takes (%s; 128 MiB by default): raise its limit, or let this machine reach an FSC in %s", r.url, detail, bootstrapPreference), elsewhere: true}
-	}
-	return fmt.Errorf("FMS at %s refused the file or its ticket (%s)", r.url, detail)
-}
-
-// hide removes the ticket from a server's text, however it is encoded there.
-func hide(text, ticket string) string {
-	decoded, _ := url.QueryUnescape(ticket)
-	for _, secret := range []string{url.QueryEscape(ticket), ticket, decoded} {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return text
 }
