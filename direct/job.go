@@ -40,7 +40,7 @@ func (j *Job) Download(ctx context.Context, source Source) ([]string, error) {
 		paths[i] = d.Path
 	}
 	if j.TC == nil {
-		return paths, copyFile(j.Input, paths[0])
+		return paths, datasets.CopyFile(j.Input, paths[0], os.O_EXCL)
 	}
 	return paths, datasets.Fetch(ctx, j.TC, j.Files, j.Basis, downloads)
 }

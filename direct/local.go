@@ -2,8 +2,6 @@ package direct
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -23,7 +21,7 @@ func localSources(task *plugins.Task) ([]Source, error) {
 	return []Source{{Dataset: datasets.Dataset{Name: info.Name(), Files: []datasets.File{{Name: info.Name(), Size: info.Size()}}}}}, nil
 }
 
-// storeLocally gives each dataset a folder.
+// storeLocally gives each dataset a folder. Like Teamcenter's store, it refuses two files of one name.
 func storeLocally(dir string, results []Result) error {
 	for _, r := range results {
 		folder := filepath.Join(dir, datasets.SafeName(cmp.Or(r.Name, r.Source.Name), ""))
@@ -31,24 +29,10 @@ func storeLocally(dir string, results []Result) error {
 			return err
 		}
 		for _, f := range r.Files {
-			if err := copyFile(f.Path, filepath.Join(folder, datasets.SafeName(cmp.Or(f.Name, f.Path), ""))); err != nil {
+			if err := datasets.CopyFile(f.Path, filepath.Join(folder, datasets.SafeName(cmp.Or(f.Name, f.Path), "")), os.O_EXCL); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func copyFile(from, to string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
 }

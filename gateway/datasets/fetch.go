@@ -6,10 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -76,41 +72,4 @@ func each(ctx context.Context, n int, transfer func(ctx context.Context, i int) 
 		})
 	}
 	return group.Wait()
-}
-
-// Into places files side by side in dir, under names that are safe and differ even where case is ignored.
-// A name keeps only its last element, and each of badChars in it becomes an underscore.
-func Into(dir string, files []File, badChars string) []Download {
-	downloads := make([]Download, len(files))
-	taken := map[string]int{} // the last number given to a name
-	for i, f := range files {
-		name := SafeName(f.Name, badChars)
-		key, ext := strings.ToLower(name), filepath.Ext(name)
-		stem := strings.TrimSuffix(name, ext)
-		for taken[strings.ToLower(name)] > 0 {
-			taken[key]++
-			name = stem + "_" + strconv.Itoa(taken[key]) + ext
-		}
-		taken[strings.ToLower(name)] = 1
-		downloads[i] = Download{f, filepath.Join(dir, name)}
-	}
-	return downloads
-}
-
-// SafeName makes a user's text one element of a path.
-func SafeName(name, badChars string) string {
-	if runtime.GOOS == "windows" {
-		badChars += `<>:"|?*`
-		name = strings.TrimRight(name, ". ") // Windows would drop these, and so join two names
-	}
-	name = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || strings.ContainsRune(badChars, r) {
-			return '_'
-		}
-		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:])
-	if name == "." || !filepath.IsLocal(name) {
-		return "_" + strings.Trim(name, ".")
-	}
-	return name
 }
