@@ -67,7 +67,7 @@ func TestKeepsItsSessionUntilTheLoginChanges(t *testing.T) {
 }
 
 func TestReasons(t *testing.T) {
-	t.Parallel()
+	t.Chdir(t.TempDir()) // the root
 	mock := tcmock.Start(t, tcmock.Options{})
 	_, source := mock.AddSource("Text", "a.txt", "text")
 	for reason, c := range map[string]struct {
@@ -81,14 +81,15 @@ func TestReasons(t *testing.T) {
 		"no longer ours":         {outcome.NotOurs, func(task *plugins.Task) { task.Basis.Claim = request.Claim{UID: "deleted", ID: "c"} }},
 		"nothing that this":      {outcome.Nothing, func(task *plugins.Task) { task.Basis.Query.Types = []string{"PDF"} }},
 	} {
-		translator, task := direct.New(duplicate), newTask(t, mock, source, "dcproxy", "dcproxy")
+		task := newTask(t, mock, source, "dcproxy", "dcproxy")
 		c.spoil(task)
 		for range 2 {
+			translator := direct.New(duplicate) // as in a new process
 			ended := outcome.Of(translator.Translate(t.Context(), task))
 			assert.Equal(t, c.kind, ended.Kind, reason)
 			assert.Contains(t, ended.Reason, reason)
+			require.NoError(t, translator.Close())
 		}
-		require.NoError(t, translator.Close())
 	}
 	assert.Len(t, mock.Datasets(), 1)
 	assert.Equal(t, 1, mock.Stats().RefusedLogins, "a refused password is not tried again")

@@ -28,8 +28,12 @@ func (t *Translator) connect(task *plugins.Task) error {
 		return nil
 	}
 	_ = t.Close() // the old session is of no more use, whether or not its server hears of it
+	root, err := os.Getwd()
+	if err != nil {
+		return err
+	}
 	config := l.Config()
-	config.Discriminator = discriminator(task.Request)
+	config.Discriminator, config.RefusalFile = discriminator(root, task.Request), l.RefusalFile(root)
 	if _, err := config.Password(); err != nil {
 		return err
 	}
@@ -43,9 +47,8 @@ func (t *Translator) connect(task *plugins.Task) error {
 
 // discriminator gives each service of each root a tcserver of its own, apart from the client's. It is stable, so
 // that processes which come and go, or are killed, share that one instead of each leaving another behind.
-func discriminator(r plugins.Request) string {
+func discriminator(root string, r plugins.Request) string {
 	host, _ := os.Hostname()
-	root, _ := os.Getwd()
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", host, root, r.Provider, r.Service))
 	return fmt.Sprintf("tcdispatch-direct-%x", sum[:8])
 }

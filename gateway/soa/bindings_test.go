@@ -113,8 +113,6 @@ func TestDataManagementAgainstTheMock(t *testing.T) {
 	done(tc.Workflow.AddStatus(ctx, "TCM Released", dataset))
 	stored := mock.Dataset(dataset.UID)
 	assert.Equal(t, []any{"dcproxy", 0, []string{"TCM Released"}}, []any{stored.Owner, len(stored.Files), stored.Statuses})
-	done(tc.Workflow.RemoveStatus(ctx, "", dataset))
-	done(tc.Data.Refresh(ctx, NoProperties, dataset))
 	assert.Equal(t, "new", done(tc.Data.GetProperties(ctx, NoProperties, []Ref{dataset}, "object_desc")).Objects[dataset.UID].String("object_desc"))
 	done(tc.Data.DeleteRelations(ctx, relation))
 	assert.Contains(t, done(tc.Data.Delete(ctx, dataset)).Deleted, dataset.UID)

@@ -22,8 +22,11 @@ type Config struct {
 	User, Group string
 	// Password is asked at each login, so that a changed password needs no restart.
 	Password func() (string, error)
-	Sessions int    // tcservers held at most; 4 if zero
-	CAFile   string // PEM certificates to trust besides the system's
+	// RefusalFile is where a refused password is noted, so that no other process that names this file tries it. If
+	// blank, only this pool knows.
+	RefusalFile string
+	Sessions    int    // tcservers held at most; 4 if zero
+	CAFile      string // PEM certificates to trust besides the system's
 	// Discriminator keeps this pool's tcservers apart from others of the same user; the session's number is added.
 	// A stable one lets a restarted program reattach to its tcservers. If blank, a random one is used.
 	Discriminator string

@@ -25,11 +25,6 @@ func (s DataService) GetProperties(ctx context.Context, policy Policy, objects [
 	return data, err
 }
 
-// Refresh calls refreshObjects. Calls through a Pool need none: each asks the server to drop its cache.
-func (s DataService) Refresh(ctx context.Context, policy Policy, objects ...Ref) (*ServiceData, error) {
-	return callList(ctx, s.service, opRefresh, policy, wireRefs(objects))
-}
-
 // PropertyChange gives an object new property values.
 type PropertyChange struct {
 	Object Ref

@@ -155,7 +155,7 @@ func (s DispatcherService) Update(ctx context.Context, policy Policy, updates ..
 		inputs[i] = input{u.Request.wire(), u.From, u.To, "", keyValues(u.Args), keyFiles(u.DataFiles)}
 	}
 	output, data, err := s.call(ctx, opUpdateRequests, policy, params{"inputs": inputs})
-	if HasCode(err, CodeStateMismatch) && !Transient(err) {
+	if HasCode(err, codeStateMismatch) && !Transient(err) {
 		if len(updates) > 1 {
 			return nil, errorf(ErrOutcomeUnknown, "one of %d updates lost its swap, and Teamcenter does not say which: %v", len(updates), err)
 		}
@@ -171,7 +171,7 @@ func (s DispatcherService) Update(ctx context.Context, policy Policy, updates ..
 			if r.Err = data.inputErr(i, u.Request.UID); r.Err == nil {
 				r.Err = data.errWhere(func(p PartialError) bool { return p.Index < 0 && (p.UID == "" || len(updates) == 1) })
 			}
-			if HasCode(r.Err, CodeStateMismatch) {
+			if HasCode(r.Err, codeStateMismatch) {
 				r.Err = nil
 			}
 		}

@@ -21,7 +21,7 @@ const (
 	ErrOutcomeUnknown Kind = "the outcome of a write is unknown"
 	// ErrNotFound means that an object does not exist, or no longer does.
 	ErrNotFound Kind = "no such object in Teamcenter"
-	// ErrTooLarge means that a reply passed [MaxReply], or Teamcenter's own limit.
+	// ErrTooLarge means that a reply passed 128 MiB, or Teamcenter's own limit.
 	ErrTooLarge Kind = "the reply is too large"
 )
 
@@ -30,12 +30,11 @@ func Transient(err error) bool {
 	return errors.Is(err, ErrAway) || errors.Is(err, ErrLoginRefused) || errors.Is(err, ErrOutcomeUnknown)
 }
 
-// Teamcenter's error numbers that callers act on. The numbers are real; which operation returns which is inferred.
+// Teamcenter's error numbers are real; which operation returns which is inferred.
 const (
-	CodeStateMismatch  = 213008
-	CodeRelationExists = 35010
-	CodeAccessDenied   = 515001
-	CodeObjectInUse    = 515109
+	// CodeAccessDenied is the error number of a write that the user may not make.
+	CodeAccessDenied  = 515001
+	codeStateMismatch = 213008
 )
 
 // notFoundCodes: invalid tag, invalid object, not a request, and item, revision and dataset not found.

@@ -22,11 +22,13 @@ func TestWrongAnswersAreNamedAndNeverAnEmptyQueue(t *testing.T) {
 		"login page":      say(200, "<!DOCTYPE html><html><body>Sign in canary</body></html>"),
 		"with a SOA repl": say(200, `{}`),
 		"ends in /tc":     say(404, "not found"),
+		"wants a login":   say(407, "<html>who are you?</html>"),
+		"XSRF token":      say(403, "ForbiddenError: invalid csrf token"),
 		"HTTP 503":        say(503, "<html>down</html>"),
 		"redirects to": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/sso;jsessionid=canary?token=canary", http.StatusFound)
 		},
-		"larger than 128 MiB": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", fmt.Sprint(MaxReply+1)) },
+		"larger than 128 MiB": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", fmt.Sprint(maxReply+1)) },
 		"connection":          func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"bad *** (":           say(200, `{".QName":"x.InvalidCredentialsException","code":515143,"level":3,"message":"bad canary"}`),
 	} {

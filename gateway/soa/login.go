@@ -2,17 +2,8 @@ package soa
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"sync"
 )
-
-// account lets one session log in at a time, so that a wrong password is tried once and never locks the user out.
-type account struct {
-	mu      sync.Mutex
-	refused [sha256.Size]byte // the last password that was refused
-	refusal *fault
-}
 
 // call sends one call, logging in first if need be, and once more if the session turns out to have ended.
 func (s *session) call(ctx context.Context, op *operation, policy Policy, state State, body []byte) ([]byte, *fault) {
@@ -24,7 +15,7 @@ func (s *session) call(ctx context.Context, op *operation, policy Policy, state 
 		if f == nil || !f.loggedOut {
 			return reply, f
 		}
-		s.loggedIn.Store(false)
+		s.loggedIn = false
 		if again || !op.read && !f.notRun {
 			return nil, f
 		}
@@ -32,48 +23,65 @@ func (s *session) call(ctx context.Context, op *operation, policy Policy, state 
 }
 
 func (s *session) login(ctx context.Context) *fault {
-	if s.loggedIn.Load() {
+	if s.loggedIn {
 		return nil
 	}
 	a, config := &s.pool.account, &s.pool.config
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	defer a.lock(ctx, config.Timeout)()
 	password, err := config.Password()
 	if err != nil {
 		return &fault{err: errorf(ErrLoginRefused, "no password for Teamcenter user %q: %v", config.User, err)}
 	}
-	digest := sha256.Sum256([]byte(password))
-	if a.refusal != nil && a.refused == digest {
-		return a.refusal
+	if refused := a.recall(); refused.Password == digest(password) && (!refused.Blocked || !s.knock(ctx).fromTeamcenter()) {
+		return &fault{err: &refused.Error}
 	}
 	// "descrimator" is Teamcenter's spelling.
 	body, _ := json.Marshal(params{"credentials": params{"user": config.User, "password": password, "group": config.Group, "role": "", "locale": "", "descrimator": s.name}})
-	_, f := s.post(ctx, opLogin, NoProperties, State{}, body)
-	if f != nil && f.forbidden {
-		// Active Workspace's gateway wants a token before the login, and gives one with its first page.
-		s.fetchToken(ctx)
-		_, f = s.post(ctx, opLogin, NoProperties, State{}, body)
-	}
-	switch {
+	switch f := s.postBeforeLogin(ctx, opLogin, body); {
 	case f == nil:
-		a.refusal = nil
-		s.loggedIn.Store(true)
+		a.forget()
+		s.loggedIn = true
 		config.Log.Debug("logged in to Teamcenter", "user", config.User, "discriminator", s.name)
-	case f.err.Kind == ErrLoginRefused || f.unauthorized && len(f.err.Codes) == 0:
-		e := errorf(ErrLoginRefused, "Teamcenter refused the login of user %q: wrong user, password or group. "+
-			"That password is not tried again until it changes or this program restarts. The answer was: %v", config.User, f.err)
+		return nil
+	case f.err.Kind == ErrLoginRefused || f.denied && !f.badToken:
+		// A proxy may put a page of its own in the place of Teamcenter's refusal.
+		e := errorf(ErrLoginRefused, "Teamcenter refused the login of user %q: wrong user, password or group. The answer was: %v", config.User, f.err)
 		e.Codes = f.err.Codes
-		a.refused, a.refusal = digest, &fault{err: e}
-		return a.refusal
+		return &fault{err: a.remember(refusedLogin{digest(password), f.denied && s.knock(ctx).denied, *e})}
 	case f.err.Kind != ErrAway:
 		// Whatever stops a login is no fault of the call that needed it.
 		return &fault{err: errorf(ErrAway, "cannot log in to Teamcenter: %v", f.err)}
+	default:
+		return f
+	}
+}
+
+// knock makes a call that carries no password, to see who answers. Its fault has no error if the call worked.
+func (s *session) knock(ctx context.Context) fault {
+	if f := s.postBeforeLogin(ctx, opSessionInfo, nil); f != nil {
+		return *f
+	}
+	return fault{}
+}
+
+// fromTeamcenter reports whether a knock got as far as the check of its session.
+func (f fault) fromTeamcenter() bool { return f.err == nil || f.loggedOut && len(f.err.Codes) > 0 }
+
+// postBeforeLogin allows for Active Workspace's gateway, which wants a token first and gives one with its first page.
+// It sends again only what was forbidden for want of a token, and so never reached Teamcenter.
+func (s *session) postBeforeLogin(ctx context.Context, op *operation, body []byte) *fault {
+	tokenless := s.token() == ""
+	_, f := s.post(ctx, op, NoProperties, State{}, body)
+	if f != nil && (f.badToken || f.denied && tokenless) {
+		if s.fetchToken(ctx); s.token() != "" {
+			_, f = s.post(ctx, op, NoProperties, State{}, body)
+		}
 	}
 	return f
 }
 
 func (s *session) logout(ctx context.Context) error {
-	if !s.loggedIn.Swap(false) {
+	if !s.loggedIn {
 		return nil
 	}
 	if _, f := s.post(ctx, opLogout, NoProperties, State{}, nil); f != nil && !Transient(f) {

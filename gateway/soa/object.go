@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// NullUID is the uid of no object, Teamcenter's NULLTAG.
-const NullUID = "AAAAAAAAAAAAAA"
+// nullUID is the uid of no object, Teamcenter's NULLTAG.
+const nullUID = "AAAAAAAAAAAAAA"
 
 // Ref names an object. The zero Ref is the null reference.
 type Ref struct {
@@ -17,12 +17,12 @@ type Ref struct {
 }
 
 // IsNull reports whether r names no object.
-func (r Ref) IsNull() bool { return r.UID == "" || r.UID == NullUID }
+func (r Ref) IsNull() bool { return r.UID == "" || r.UID == nullUID }
 
 // wire is r as a request spells it.
 func (r Ref) wire() Ref {
 	if r.IsNull() {
-		r.UID, r.Type = NullUID, ""
+		r.UID, r.Type = nullUID, ""
 	}
 	if r.Type == "" {
 		r.Type = "unknownType"
@@ -158,7 +158,7 @@ func parseProperty(name string, v gjson.Result) Property {
 		}
 	}
 	for i, value := range p.Values {
-		if value == NullUID {
+		if value == nullUID {
 			p.Values[i] = ""
 		}
 	}

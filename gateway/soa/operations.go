@@ -36,7 +36,6 @@ var (
 
 	opLoad            = define(operation{name: "Core-2007-09-DataManagement/loadObjects", read: true, list: "uids", key: self})
 	opGetProperties   = define(operation{name: "Core-2006-03-DataManagement/getProperties", read: true, list: "objects", key: "uid"})
-	opRefresh         = define(operation{name: "Core-2007-01-DataManagement/refreshObjects", read: true, list: "objects", key: "uid"})
 	opExpandPrimary   = define(operation{name: "Core-2007-09-DataManagement/expandGRMRelationsForPrimary", read: true, list: "primaryObjects", key: "uid", output: "output", outputKey: "inputObject.uid"})
 	opExpandSecondary = define(operation{name: "Core-2007-09-DataManagement/expandGRMRelationsForSecondary", read: true, list: "secondaryObjects", key: "uid", output: "output", outputKey: "inputObject.uid"})
 	opGetItem         = define(operation{name: "Core-2007-01-DataManagement/getItemFromId", read: true, output: "output"})

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"sync"
 	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 )
 
 var errClosed = errorf(ErrAway, "the Teamcenter sessions are closed")
@@ -48,7 +50,7 @@ func NewPool(config Config) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{config: config, base: base, transport: transport, queue: newQueue(), counts: map[string]Count{}}
+	p := &Pool{config: config, base: base, transport: transport, account: account{file: config.RefusalFile}, queue: newQueue(), counts: map[string]Count{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for number := config.Sessions - 1; number >= 0; number-- {
 		s := newSession(p, number)
@@ -170,9 +172,7 @@ func (p *Pool) barrier(s *session) bool {
 		if answered {
 			return true
 		}
-		select {
-		case <-time.After(pause(tries + 1)):
-		case <-p.ctx.Done():
+		if pace.Sleep(p.ctx, pause(tries+1)) != nil {
 			return false
 		}
 	}

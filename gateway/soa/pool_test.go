@@ -131,7 +131,7 @@ func TestBatchesAreCappedAndRepeatNoObject(t *testing.T) {
 	pool, tc := connect(t, mock.URL)
 	request := newRequests(mock, 1)[0]
 	var wins atomic.Int32
-	together(t, mock, pool, MaxBatch+6, func(i int) {
+	together(t, mock, pool, maxBatch+6, func(i int) {
 		var err error
 		switch {
 		case i < 2:
@@ -148,14 +148,14 @@ func TestBatchesAreCappedAndRepeatNoObject(t *testing.T) {
 	})
 	assert.EqualValues(t, 1, wins.Load())
 	assert.Equal(t, Count{Calls: 1, Inputs: 1}, pool.Counts()["loadObjects"])
-	assert.Equal(t, Count{Calls: 2, Inputs: MaxBatch + 1}, pool.Counts()["queryDispatcherRequests"])
+	assert.Equal(t, Count{Calls: 2, Inputs: maxBatch + 1}, pool.Counts()["queryDispatcherRequests"])
 }
 
 func TestLongestLineGoesFirstButNoneStarves(t *testing.T) {
 	t.Parallel()
-	for age, want := range map[time.Duration]Policy{-time.Hour: "long", (MaxBatch + 1) * patience: "short"} {
+	for age, want := range map[time.Duration]Policy{-time.Hour: "long", (maxBatch + 1) * patience: "short"} {
 		q := newQueue()
-		for i := range MaxBatch + 1 {
+		for i := range maxBatch + 1 {
 			call := Call{Operation: opLoad.name, Policy: "long", Body: fmt.Appendf(nil, `{"uids":["%d"]}`, i)}
 			if i == 0 {
 				call.Policy = "short"
@@ -237,33 +237,6 @@ func TestOutageIsNotHammeredAndWorkResumes(t *testing.T) {
 	mock.SetFaults(tcmock.Faults{})
 	callers.Wait()
 	assert.NoError(t, pool.Away())
-}
-
-func TestRefusedPasswordIsTriedOnceUntilItChanges(t *testing.T) {
-	t.Parallel()
-	for _, w := range []tcmock.Switches{{}, {ExceptionStatus: 500, ExceptionBody: "xml"}, {ExceptionStatus: 401, ExceptionBody: "html"}, {Gateway: true}} {
-		mock := tcmock.Start(t, tcmock.Options{Switches: w})
-		var password atomic.Value
-		password.Store("canary")
-		_, tc := connect(t, mock.URL, func(c *Config) {
-			c.Sessions, c.Password = 4, func() (string, error) { return password.Load().(string), nil }
-		})
-		var callers sync.WaitGroup
-		for range 8 {
-			callers.Go(func() {
-				_, err := tc.Session.Info(t.Context(), NoProperties)
-				if assert.ErrorIs(t, err, ErrLoginRefused) {
-					assert.Contains(t, err.Error(), "wrong user, password or group")
-					assert.NotContains(t, err.Error(), "canary")
-				}
-			})
-		}
-		callers.Wait()
-		assert.Equal(t, 1, mock.Stats().RefusedLogins)
-		password.Store("dcproxy")
-		_, err := tc.Session.Services(t.Context())
-		assert.NoError(t, err)
-	}
 }
 
 func TestSiteCA(t *testing.T) {

@@ -7,12 +7,12 @@ import (
 )
 
 const (
-	// MaxBatch is the number of inputs past which calls are not merged. One call is never split.
-	MaxBatch      = 256
+	// maxBatch is the number of inputs past which calls are not merged. One call is never split.
+	maxBatch      = 256
 	maxBatchBytes = 1 << 20
 	// patience is the wait that counts for as much as one input when the next batch is chosen.
 	patience    = 10 * time.Millisecond
-	maxSuspects = 16 * MaxBatch
+	maxSuspects = 16 * maxBatch
 )
 
 // queue holds the calls that wait for a session, in one line for each kind that can be merged.
@@ -82,7 +82,7 @@ func (q *queue) next() *batch {
 			}
 			score := now.Sub(l.since)
 			if !k.alone {
-				score += time.Duration(min(l.inputs, MaxBatch)) * patience
+				score += time.Duration(min(l.inputs, maxBatch)) * patience
 			}
 			if score > bestScore {
 				best, bestScore = k, score
@@ -112,9 +112,9 @@ func (q *queue) next() *batch {
 func (l *line) take(one bool) *batch {
 	var b *batch
 	var passed []*waiter
-	for len(l.waiters) > 0 && len(passed) < MaxBatch {
+	for len(l.waiters) > 0 && len(passed) < maxBatch {
 		w := l.waiters[0]
-		if b != nil && (one || len(b.inputs)+len(w.inputs) > MaxBatch || b.bytes+len(w.body) > maxBatchBytes) {
+		if b != nil && (one || len(b.inputs)+len(w.inputs) > maxBatch || b.bytes+len(w.body) > maxBatchBytes) {
 			break
 		}
 		l.waiters[0], l.waiters = nil, l.waiters[1:]

@@ -129,7 +129,7 @@ func (d *ServiceData) inputErr(i int, key string) error {
 
 func parsePartialError(v gjson.Result) PartialError {
 	p := PartialError{UID: v.Get("uid").Str, ClientID: v.Get("clientId").Str, Index: -1, Messages: parseMessages(v.Get("errorValues"))}
-	if p.UID == NullUID {
+	if p.UID == nullUID {
 		p.UID = ""
 	}
 	// One public connector reads the second spelling.

@@ -95,7 +95,7 @@ func (s *sharing) placeErrors(list gjson.Result) (errs []PartialError, stray err
 		}
 		if o := s.objects[v.Get("uid").Raw]; o != nil && s.op.read {
 			o.errors = append(o.errors, v.Raw)
-		} else if err := p.Err(); err != nil && !HasCode(err, CodeStateMismatch) {
+		} else if err := p.Err(); err != nil && !HasCode(err, codeStateMismatch) {
 			stray = err
 		}
 	}
@@ -154,7 +154,7 @@ func (s *sharing) placeOutputs(list gjson.Result, errs []PartialError) bool {
 		key := v.Get(s.op.outputKey).Str
 		if slot, ok := s.byKey[key]; ok {
 			s.outputs[slot] = append(s.outputs[slot], out)
-		} else if key != "" && key != NullUID {
+		} else if key != "" && key != nullUID {
 			return false
 		}
 	}

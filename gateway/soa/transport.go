@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"strconv"
-	"sync/atomic"
+	"strings"
 	"time"
 
 	"github.com/go-resty/resty/v2"
@@ -19,8 +19,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// MaxReply is the size of the largest reply that a Pool reads: about a million bare references.
-const MaxReply = 128 << 20
+// maxReply is the size of the largest reply that a Pool reads: about a million bare references.
+const maxReply = 128 << 20
 
 // session is one login, and so one tcserver. One goroutine at a time calls through it.
 type session struct {
@@ -28,7 +28,7 @@ type session struct {
 	name     string       // the discriminator
 	web      *http.Client // holds the session's only cookie jar
 	rest     *resty.Client
-	loggedIn atomic.Bool
+	loggedIn bool
 	calls    int
 }
 
@@ -95,7 +95,7 @@ func (x *exchange) hide(secrets []gjson.Result) {
 			continue
 		}
 		if x.fault != nil && len(x.fault.err.Codes) > 0 {
-			x.fault.err.Message = string(bytes.ReplaceAll([]byte(x.fault.err.Message), []byte(secret.Str), []byte("***")))
+			x.fault.err.Message = strings.ReplaceAll(x.fault.err.Message, secret.Str, "***")
 		}
 		x.reply = bytes.ReplaceAll(x.reply, []byte(secret.Str), []byte("***"))
 	}
@@ -106,15 +106,15 @@ func (x *exchange) hide(secrets []gjson.Result) {
 func (s *session) checkRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
 	x := ctx.Value(exchangeKey{}).(*exchange)
 	var body bytes.Buffer
-	if err == nil && response.ContentLength <= MaxReply {
+	if err == nil && response.ContentLength <= maxReply {
 		body.Grow(int(max(response.ContentLength, 0)) + bytes.MinRead)
-		_, err = body.ReadFrom(io.LimitReader(response.Body, MaxReply+1))
+		_, err = body.ReadFrom(io.LimitReader(response.Body, maxReply+1))
 	}
 	switch {
 	case err != nil:
 		x.fault = s.unreachable(err)
-	case response.ContentLength > MaxReply || body.Len() > MaxReply:
-		x.fault = &fault{err: errorf(ErrTooLarge, "the reply to %s is larger than %d MiB: ask for fewer objects or properties", x.op.short(), MaxReply>>20)}
+	case response.ContentLength > maxReply || body.Len() > maxReply:
+		x.fault = &fault{err: errorf(ErrTooLarge, "the reply to %s is larger than %d MiB: ask for fewer objects or properties", x.op.short(), maxReply>>20)}
 	default:
 		x.fault = s.classify(x.op, response, body.Bytes())
 	}

@@ -2,11 +2,13 @@
 package login
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -37,13 +39,30 @@ func FromSettings(settings map[string]string) (Login, error) {
 
 // Config is for a pool of one session. It reads the password afresh at each login, and has it masked.
 func (l Login) Config() soa.Config {
-	return soa.Config{URL: l.url, User: l.user, Group: l.group, CAFile: l.caFile, Proxy: l.proxy, Sessions: 1, Password: func() (string, error) {
-		password, err := ReadPassword(l.passwordFile)
-		if password != l.user { // else the user's name would vanish from every log
+	return Masked(soa.Config{URL: l.url, User: l.user, Group: l.group, CAFile: l.caFile, Proxy: l.proxy, Sessions: 1,
+		Password: func() (string, error) { return ReadPassword(l.passwordFile) }})
+}
+
+// RefusalFile is the function of that name, for this login.
+func (l Login) RefusalFile(root string) string { return RefusalFile(root, l.Config(), l.passwordFile) }
+
+// RefusalFile names the file in which the processes of a root note that a login's password was refused.
+func RefusalFile(root string, c soa.Config, passwordFile string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", c.URL, c.User, c.Group, passwordFile))
+	return filepath.Join(root, fmt.Sprintf("login-refused-%x.json", sum[:4]))
+}
+
+// Masked has each password that c reads kept out of the logs.
+func Masked(c soa.Config) soa.Config {
+	read := c.Password
+	c.Password = func() (string, error) {
+		password, err := read()
+		if password != c.User { // else the user's name would vanish from every log
 			mask.Add(password)
 		}
 		return password, err
-	}}
+	}
+	return c
 }
 
 // ReadPassword gives a file's text, less a byte order mark and the line breaks at its end.
