@@ -1,9 +1,6 @@
 package tcmock
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // Ref names an object.
 type Ref struct {
@@ -55,54 +52,6 @@ type File struct {
 	Size    int64  `json:"size,omitzero"`
 }
 
-const contentLimit = 16 << 20
-
-// defaultOwner owns what the Go API and seed files add.
-const defaultOwner = "alice"
-
-// try runs a step of the Go API as a transaction.
-func try[T any](s *Server, step func(db *store) (T, error)) (result T, err error) {
-	stored := s.db.transact(func() { result, err = step(s.db) })
-	return result, cmp.Or(err, stored)
-}
-
-// get is try for a step whose failure is a mistake in the test.
-func get[T any](s *Server, step func(db *store) (T, error)) T {
-	result, err := try(s, step)
-	s.must(err)
-	return result
-}
-
-// do is get for a step with no result.
-func (s *Server) do(step func(db *store) error) {
-	get(s, func(db *store) (struct{}, error) { return struct{}{}, step(db) })
-}
-
-// on is do for a step on one object.
-func (s *Server) on(uid string, c *class, step func(db *store, o *object) error) {
-	s.do(func(db *store) error {
-		o, err := db.find(uid, c)
-		if err != nil {
-			return err
-		}
-		return step(db, o)
-	})
-}
-
-// as returns an actor for the Go API, whom no access rule stops.
-func (db *store) as(name string) (actor, error) {
-	user, err := db.named(userClass, cmp.Or(name, defaultOwner))
-	if err != nil {
-		return actor{}, err
-	}
-	return actor{user, user.User.Volume, true}, nil
-}
-
-func (db *store) someone() actor {
-	by, _ := db.as(defaultOwner) // always there
-	return by
-}
-
 // AddItem adds an item with the revision A. A blank id gets a number.
 func (s *Server) AddItem(id string) Item {
 	return get(s, func(db *store) (Item, error) {
@@ -114,18 +63,6 @@ func (s *Server) AddItem(id string) Item {
 	})
 }
 
-// AddRevision adds a revision to an item.
-func (s *Server) AddRevision(itemUID, id string) (ref Ref) {
-	s.on(itemUID, itemClass, func(db *store, item *object) error {
-		revision, err := db.createRevision(db.someone(), item, id)
-		if err == nil {
-			ref = revision.ref()
-		}
-		return err
-	})
-	return ref
-}
-
 // AddDataset adds d under a primary object, usually a revision, or under nothing if primaryUID is blank.
 func (s *Server) AddDataset(primaryUID string, d Dataset) Dataset {
 	return get(s, func(db *store) (Dataset, error) {
@@ -133,7 +70,7 @@ func (s *Server) AddDataset(primaryUID string, d Dataset) Dataset {
 		if err != nil {
 			return Dataset{}, err
 		}
-		return db.describeDataset(dataset, nil)
+		return db.describeDataset(dataset, nil), nil
 	})
 }
 
@@ -146,7 +83,7 @@ func (s *Server) AddSource(datasetType, fileName, content string) (Item, Dataset
 // PutFile saves a file on a new version of a dataset, as an editor would. It replaces the file of its name, if any.
 func (s *Server) PutFile(datasetUID string, f File) {
 	s.on(datasetUID, datasetClass, func(db *store, dataset *object) error {
-		return db.addFiles(db.someone(), dataset, []File{f}, true)
+		return db.addFiles(db.someone(), db.parent(dataset), []File{f}, true)
 	})
 }
 
@@ -193,9 +130,9 @@ func (s *Server) Delete(uid string) {
 
 // Dataset returns a dataset.
 func (s *Server) Dataset(uid string) (d Dataset) {
-	s.on(uid, datasetClass, func(db *store, dataset *object) (err error) {
-		d, err = db.describeDataset(dataset, nil)
-		return err
+	s.on(uid, datasetClass, func(db *store, dataset *object) error {
+		d = db.describeDataset(dataset, nil)
+		return nil
 	})
 	return d
 }
@@ -207,7 +144,23 @@ func (s *Server) Related(primaryUID, relation string) []Dataset {
 
 // Datasets returns every dataset, related or not, oldest first.
 func (s *Server) Datasets() []Dataset {
-	return get(s, (*store).datasets)
+	return get(s, func(db *store) ([]Dataset, error) { return db.datasets(), nil })
+}
+
+// Find returns the object at a path: "ITEM", "ITEM/REVISION" or "ITEM/REVISION/dataset name".
+func (s *Server) Find(path string) Ref {
+	return get(s, func(db *store) (Ref, error) {
+		o, err := db.resolve(path)
+		if err != nil {
+			return Ref{}, err
+		}
+		return o.ref(), nil
+	})
+}
+
+// Uncommitted counts the uploads that were neither committed nor rolled back.
+func (s *Server) Uncommitted() int {
+	return get(s, func(db *store) (int, error) { return len(db.all(uploadClass)), nil })
 }
 
 // Property returns the dbValues of any property that SOA offers.

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 )
 
-// controlHandler offers the Go API over HTTP, for tests that run the mock in another process.
+// controlHandler offers faults, switches and data over HTTP, for tests that run the mock in another process.
 func (s *Server) controlHandler() http.Handler {
 	mux := http.NewServeMux()
 	show(mux, "GET /mock/stats", func(*http.Request) (Stats, error) { return s.Stats(), nil })
@@ -22,7 +20,6 @@ func (s *Server) controlHandler() http.Handler {
 	take(mux, "POST /mock/faults", func(f Faults) (Faults, error) { return f, s.setFaults(f) })
 	show(mux, "GET /mock/switches", func(*http.Request) (*Switches, error) { return s.switches.Load(), nil })
 	take(mux, "POST /mock/switches", func(w Switches) (Switches, error) { return w, s.setSwitches(w) })
-	s.controlHolds(mux)
 	s.controlData(mux)
 	return mux
 }
@@ -53,57 +50,8 @@ func take[In, Out any](mux *http.ServeMux, pattern string, answer func(In) (Out,
 	})
 }
 
-type holdID struct {
-	ID string `json:"id"`
-}
-
-func (s *Server) controlHolds(mux *http.ServeMux) {
-	var mu sync.Mutex
-	byID := map[string]*Held{}
-	take(mux, "POST /mock/holds", func(h Hold) (holdID, error) {
-		if err := checkOperation(h.Operation); err != nil {
-			return holdID{}, err
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		id := strconv.Itoa(len(byID) + 1)
-		byID[id] = s.Hold(h)
-		return holdID{id}, nil
-	})
-	onHold := func(pattern string, do func(*http.Request, *Held) error) {
-		show(mux, pattern, func(r *http.Request) (holdID, error) {
-			id := holdID{r.PathValue("id")}
-			mu.Lock()
-			held := byID[id.ID]
-			mu.Unlock()
-			if held == nil {
-				return id, fmt.Errorf("there is no hold %q", id.ID)
-			}
-			return id, do(r, held)
-		})
-	}
-	onHold("DELETE /mock/holds/{id}", func(_ *http.Request, held *Held) error {
-		held.Release()
-		return nil
-	})
-	onHold("GET /mock/holds/{id}", func(r *http.Request, held *Held) error {
-		select {
-		case <-held.reached:
-		case <-held.released:
-		case <-r.Context().Done():
-		case <-s.closing:
-		}
-		select {
-		case <-held.reached:
-			return nil
-		default:
-			return errors.New("the hold ended before a call reached it")
-		}
-	})
-}
-
-// Change is the body of POST /mock/change: what another user does to an object. Fields left out change nothing.
-type Change struct {
+// change is the body of POST /mock/change: what another user does to an object. Fields left out change nothing.
+type change struct {
 	Object       string  `json:"object"` // a uid or a path, as for Find
 	CheckedOutBy *string `json:"checkedOutBy,omitzero"`
 	Protected    *bool   `json:"protected,omitzero"`
@@ -121,23 +69,23 @@ func (s *Server) controlData(mux *http.ServeMux) {
 		if seed.eachFile(func(f *File) { paths = paths || hasPath(f) }); paths {
 			return struct{}{}, errPathOverHTTP
 		}
-		return struct{}{}, s.Seed(&seed)
+		return struct{}{}, s.db.transact(func() error { return s.db.seed(&seed) })
 	})
-	take(mux, "POST /mock/change", func(change Change) (Ref, error) {
-		if hasPath(change.File) {
+	take(mux, "POST /mock/change", func(ch change) (Ref, error) {
+		if hasPath(ch.File) {
 			return Ref{}, errPathOverHTTP
 		}
-		return try(s, func(db *store) (Ref, error) { return db.change(change) })
+		return try(s, func(db *store) (Ref, error) { return db.apply(ch) })
 	})
 	show(mux, "GET /mock/states", func(*http.Request) (map[string]int, error) { return s.States(), nil })
 	show(mux, "GET /mock/requests", func(r *http.Request) ([]Request, error) {
-		return try(s, func(db *store) ([]Request, error) { return db.requestsIn(r.URL.Query()["state"]) })
+		return try(s, func(db *store) ([]Request, error) { return db.requestsIn(r.URL.Query()["state"]), nil })
 	})
 	show(mux, "GET /mock/datasets", func(r *http.Request) ([]Dataset, error) {
 		return try(s, func(db *store) ([]Dataset, error) {
 			query := r.URL.Query()
 			if !query.Has("primary") {
-				return db.datasets()
+				return db.datasets(), nil
 			}
 			primary, err := db.resolve(query.Get("primary"))
 			if err != nil {
@@ -157,22 +105,22 @@ func (s *Server) controlData(mux *http.ServeMux) {
 	})
 }
 
-func (db *store) change(change Change) (Ref, error) {
-	o, err := db.resolve(change.Object)
+func (db *store) apply(ch change) (Ref, error) {
+	o, err := db.resolve(ch.Object)
 	if err != nil {
 		return Ref{}, err
 	}
-	if change.File != nil {
+	if ch.File != nil {
 		if o, err = db.versionZero(o.UID); err != nil {
 			return Ref{}, err
 		}
-		err = db.addFiles(db.someone(), o, []File{*change.File}, true)
+		err = db.addFiles(db.someone(), o, []File{*ch.File}, true)
 	}
-	if change.CheckedOutBy != nil {
-		err = cmp.Or(err, db.checkOut(o, *change.CheckedOutBy))
+	if ch.CheckedOutBy != nil {
+		err = cmp.Or(err, db.checkOut(o, *ch.CheckedOutBy))
 	}
-	if change.Protected != nil {
-		db.protect(o, *change.Protected)
+	if ch.Protected != nil {
+		db.protect(o, *ch.Protected)
 	}
 	return o.ref(), err
 }

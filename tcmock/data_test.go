@@ -34,17 +34,17 @@ func TestPolicyFollowsSubtypesAndReferences(t *testing.T) {
 
 func TestItems(t *testing.T) {
 	t.Parallel()
-	s, c := start(t, tcmock.Options{})
+	s, c := start(t, tcmock.Options{Seed: &tcmock.Seed{Items: []tcmock.SeedItem{{ID: "6", Revisions: []tcmock.SeedRevision{{ID: "A"}, {ID: "B"}}}}}})
 	r := c.call(data2006+"createItems", `{"properties":[{"clientId":"a","itemId":"7","type":"Part"},{"clientId":"b","itemId":"7"},{"clientId":"c","type":"Nothing"}]}`)
 	assert.Equal(t, []string{"PartRevision", "48043", "c"}, []string{r.at("output.0.itemRev.type"), r.code(), r.at("ServiceData.partialErrors.1.clientId")})
-	b := s.AddRevision(r.at("output.0.item.uid"), "B")
+	a, b := s.Find("6/A"), s.Find("6/B")
 	const byID, first = "Core-2007-01-DataManagement/getItemFromId", "output.0.itemRevOutput.0.itemRevision.uid"
-	assert.Equal(t, b.UID, c.ok(byID, `{"infos":[{"itemId":"7"}],"nRev":1}`).at(first))
-	assert.Equal(t, r.at("output.0.itemRev.uid"), c.ok(byID, `{"infos":[{"itemId":"7"}],"nRev":-1}`).at(first))
-	assert.Equal(t, b.UID, c.ok("Core-2009-10-DataManagement/getItemFromAttribute", `{"infos":[{"itemAttributes":{"item_id":"7","rev_id":"B"}}]}`).at(first))
-	assert.Equal(t, "214192", c.call(byID, `{"infos":[{"itemId":"7","revIds":["Z"]}]}`).code())
+	assert.Equal(t, b.UID, c.ok(byID, `{"infos":[{"itemId":"6"}],"nRev":1}`).at(first))
+	assert.Equal(t, a.UID, c.ok(byID, `{"infos":[{"itemId":"6"}],"nRev":-1}`).at(first))
+	assert.Equal(t, b.UID, c.ok("Core-2009-10-DataManagement/getItemFromAttribute", `{"infos":[{"itemAttributes":{"item_id":"6","rev_id":"B"}}]}`).at(first))
+	assert.Equal(t, "214192", c.call(byID, `{"infos":[{"itemId":"6","revIds":["Z"]}]}`).code())
 	assert.Equal(t, "214190", c.call(byID, `{"infos":[{"itemId":"8"}]}`).code())
-	c.ok(data2006+"deleteObjects", `{"objects":[%s]}`, r.at("output.0.item"))
+	c.ok(data2006+"deleteObjects", `{"objects":[%q]}`, s.Find("6").UID)
 	assert.Equal(t, "515024", c.call(opLoad, `{"uids":[%q]}`, b.UID).code())
 }
 
@@ -124,7 +124,7 @@ func TestVersions(t *testing.T) {
 
 func TestCheckedOutAndProtectedTargets(t *testing.T) {
 	t.Parallel()
-	s, c := start(t, tcmock.Options{Seed: &tcmock.Seed{Users: []tcmock.User{{Name: "bob", Access: tcmock.AccessOwn}}}})
+	s, c := start(t, tcmock.Options{Seed: &tcmock.Seed{Users: []tcmock.User{{Name: "bob", Access: "own"}}}})
 	item, d := s.AddSource("Text", "a.txt", "old")
 	alice, bob := connect(t, s).as("alice", ""), connect(t, s).as("bob", "")
 	alice.ok("Core-2006-03-Reservation/checkout", `{"objects":[%q]}`, d.UID)

@@ -76,20 +76,20 @@ func TestTransferFaults(t *testing.T) {
 	assert.Zero(t, s.Uncommitted())
 }
 
-func TestHoldOverHTTPAfterTheEffect(t *testing.T) {
+func TestHoldAfterTheEffect(t *testing.T) {
 	t.Parallel()
 	s, c := start(t, tcmock.Options{})
 	uid := newRequest(s).UID
-	hold := "/mock/holds/" + c.do("POST", "/mock/holds", `{"operation":"updateDispatcherRequests","after":true}`).at("id")
+	held := s.Hold(tcmock.Hold{Operation: "updateDispatcherRequests", After: true})
 	answered := make(chan reply, 1)
 	go func() {
 		r, _ := c.claim(uid, "x")
 		answered <- r
 	}()
-	require.Equal(t, 200, c.do("GET", hold, "").StatusCode)
+	<-held.Reached()
 	assert.Equal(t, "PREPARING", s.Request(uid).State)
 	assert.Empty(t, answered)
-	c.do("DELETE", hold, "")
+	held.Release()
 	assert.Equal(t, "true", (<-answered).at("outputObjects.0.wasRequestUpdated"))
 }
 
@@ -101,7 +101,6 @@ func TestControlsRefuseMistakes(t *testing.T) {
 		{"faults", `{"dropReplies":10}`, "from 0 to 1"},
 		{"faults", `{"operations":["comit"]}`, "comit"},
 		{"switches", `{"lostClaim":"no"}`, "partialError"},
-		{"holds", `{}`, "no operation"},
 		{"seed", `{"version":2}`, "version 2"},
 		{"seed", `{"items":[{"revisions":[{"datasets":[{"files":[{"path":"a.txt"}]}]}]}]}`, `not by "path"`},
 		{"seed", `{"requests":[{"provider":"A","service":"b","state":"TERMINAL"}]}`, "starts as INITIAL"},

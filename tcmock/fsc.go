@@ -101,13 +101,13 @@ func (s *Server) rollBack(text, volume string) error {
 	if x.fault != noFault {
 		abort()
 	}
-	stored := s.db.transact(func() {
-		if upload := s.db.objects[x.file]; upload != nil && upload.class == uploadClass && volume == x.volume {
-			s.db.remove(upload)
-		} else {
-			err = errNoFile
+	defer x.wait(true)
+	return s.db.transact(func() error {
+		upload := s.db.objects[x.file]
+		if upload == nil || upload.class != uploadClass || volume != x.volume {
+			return errNoFile
 		}
+		s.db.remove(upload)
+		return nil
 	})
-	x.wait(true)
-	return cmp.Or(err, stored)
 }

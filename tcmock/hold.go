@@ -10,15 +10,15 @@ import (
 // tcserver busy, and goes on when released even if its caller has gone.
 type Hold struct {
 	// Operation is a name such as "commitDatasetFiles", or Upload or Download.
-	Operation string `json:"operation"`
+	Operation string
 	// User, if set, holds only this user's calls.
-	User string `json:"user,omitzero"`
+	User string
 	// Contains, if set, holds only SOA calls whose body has this text, or transfers whose file name has.
-	Contains string `json:"contains,omitzero"`
+	Contains string
 	// After holds the reply, once the call has taken effect. Otherwise the call is held before it does anything.
-	After bool `json:"after,omitzero"`
+	After bool
 	// All holds every matching call until the release. Otherwise only the first is held.
-	All bool `json:"all,omitzero"`
+	All bool
 }
 
 // Held is a Hold in force.

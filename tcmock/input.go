@@ -97,3 +97,18 @@ func parseTime(what, text string, layouts ...string) (int64, error) {
 	}
 	return 0, refuse(codeBadParameter, "%s is %q: write it like %s", what, text, time.Now().Format(layouts[0]))
 }
+
+// nanos and timeOf keep the zero time and 0 for each other. Times that nanoseconds cannot hold are clamped.
+func nanos(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return int64(t.Sub(time.Unix(0, 0)))
+}
+
+func timeOf(nanos int64) time.Time {
+	if nanos == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanos)
+}

@@ -130,14 +130,14 @@ type actor struct {
 // mayWrite applies the access rules.
 func (a actor) mayWrite(o *object) error {
 	access := a.user.User.Access
-	if !a.bypass && (o.Protected || access == AccessRead || access == AccessOwn && o.Owner != a.user.UID) {
+	if !a.bypass && (o.Protected || access == readAccess || access == ownAccess && o.Owner != a.user.UID) {
 		return refuse(codeAccessDenied, "user %s has no write access to %s %s", a.user.Name, o.Type, o.UID)
 	}
 	return nil
 }
 
 func (a actor) mayCreate() error {
-	if !a.bypass && a.user.User.Access == AccessRead {
+	if !a.bypass && a.user.User.Access == readAccess {
 		return refuse(codeAccessDenied, "user %s may not create objects", a.user.Name)
 	}
 	return nil

@@ -1,10 +1,10 @@
 package tcmock
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -20,7 +20,7 @@ type site struct {
 func openStore(options Options, switches *atomic.Pointer[Switches]) (db *store, err error) {
 	db = &store{
 		switches: switches, site: site{rand.Text()[:6], rand.Text()},
-		objects: map[string]*object{}, classes: newClasses(), names: map[nameKey]*object{}, requests: newRequestIndex(),
+		objects: map[string]*object{}, classes: maps.Clone(builtinClasses), names: map[nameKey]*object{}, requests: newRequestIndex(),
 	}
 	if options.Data != "" {
 		return db, db.openData(options)
@@ -55,36 +55,26 @@ func (db *store) openData(options Options) (err error) {
 	return db.removeStrayBlobs()
 }
 
-func (db *store) populate(options Options) (err error) {
+func (db *store) populate(options Options) error {
 	if err := os.MkdirAll(db.blobPath(""), 0o700); err != nil {
 		return err
 	}
-	stored := db.transact(func() {
-		if err = db.install(); err == nil && options.Sample {
-			err = db.seed(sample())
-		}
-		if err == nil && options.Seed != nil {
-			if err = db.seed(options.Seed); err != nil {
-				err = fmt.Errorf("seed: %w", err)
+	seeds := []*Seed{builtins}
+	if options.Sample {
+		seeds = append(seeds, sample())
+	}
+	if options.Seed != nil {
+		seeds = append(seeds, options.Seed)
+	}
+	return db.transact(func() error {
+		db.ensure(siteClass, siteName)
+		db.ensure(roleClass, "DBA")
+		db.ensure(roleClass, "Designer")
+		for _, seed := range seeds {
+			if err := db.seed(seed); err != nil {
+				return fmt.Errorf("seed: %w", err)
 			}
 		}
+		return nil
 	})
-	return cmp.Or(err, stored)
-}
-
-// removeStrayBlobs deletes the files of uploads that a kill cut short.
-func (db *store) removeStrayBlobs() error {
-	known := map[string]bool{}
-	for _, o := range db.objects {
-		if o.File != nil {
-			known[o.File.Blob] = true
-		}
-	}
-	strays, err := os.ReadDir(db.blobPath(""))
-	for _, entry := range strays {
-		if name := entry.Name(); filepath.Ext(name) == blobExtension && !known[name] {
-			err = errors.Join(err, os.Remove(db.blobPath(name)))
-		}
-	}
-	return err
 }

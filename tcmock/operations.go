@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,14 +64,12 @@ func (o *operation) withoutServiceData() *operation {
 
 const bare = ""
 
-// services is filled by init, since getAvailableServices reads it.
-var services func() map[string]map[string]*operation
-
-func init() { services = sync.OnceValue(listServices) }
+// services holds the operations by service and name. It is filled by init, since getAvailableServices reads it.
+var services map[string]map[string]*operation
 
 // Few names of response structs are known. The others follow their pattern.
-func listServices() map[string]map[string]*operation {
-	all := map[string]map[string]*operation{
+func init() {
+	services = map[string]map[string]*operation{
 		"Core-2006-03-Session": {
 			"login":                op("LoginResponse", oldLogin),
 			"logout":               op(bare, logout),
@@ -144,7 +141,7 @@ func listServices() map[string]map[string]*operation {
 			"commitRegularFiles":             op("CommitUploadedRegularFilesResponse", commitRegularFiles),
 		},
 	}
-	for service, operations := range all {
+	for service, operations := range services {
 		parts := strings.Split(service, "-") // [Internal] Library YYYY MM Service
 		n := len(parts)
 		namespace := schemas + strings.Join(parts[:n-3], "/") + "/" + parts[n-3] + "-" + parts[n-2] + "/" + parts[n-1]
@@ -154,14 +151,13 @@ func listServices() map[string]map[string]*operation {
 			}
 		}
 	}
-	return all
 }
 
 func isInternal(service string) bool { return strings.HasPrefix(service, "Internal-") }
 
 func findOperation(path string, switches *Switches) (*operation, error) {
 	service, name, _ := strings.Cut(path, "/")
-	operations := services()[service]
+	operations := services[service]
 	if operations == nil || switches.NoInternalServices && isInternal(service) {
 		return nil, refuse(codeNoService, "there is no service %q", service)
 	}
@@ -173,7 +169,7 @@ func findOperation(path string, switches *Switches) (*operation, error) {
 
 // checkOperation catches a misspelt name in a fault or a hold, which would otherwise never strike.
 func checkOperation(name string) error {
-	if isTransfer(name) || slices.ContainsFunc(slices.Collect(maps.Values(services())), func(s map[string]*operation) bool { return s[name] != nil }) {
+	if isTransfer(name) || slices.ContainsFunc(slices.Collect(maps.Values(services)), func(s map[string]*operation) bool { return s[name] != nil }) {
 		return nil
 	}
 	return fmt.Errorf("there is no operation %q: give a bare name such as commitDatasetFiles, or %s, %s or %s", name, Upload, Download, Rollback)

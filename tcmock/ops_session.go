@@ -80,7 +80,7 @@ func logoutClients(c *call, _ *struct{}) {
 }
 
 func getAvailableServices(c *call, _ *struct{}) {
-	names := slices.Sorted(maps.Keys(services()))
+	names := slices.Sorted(maps.Keys(services))
 	c.texts("serviceNames", slices.DeleteFunc(names, isInternal))
 }
 

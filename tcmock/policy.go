@@ -90,8 +90,8 @@ func (p *policy) of(c *class) []selection {
 // everything selects all the properties of class c.
 func everything(c *class) (selected []selection) {
 	for ; c != nil; c = c.parent {
-		for _, name := range slices.Sorted(maps.Keys(properties()[c])) {
-			if p := properties()[c][name]; !selects(selected, p) {
+		for _, name := range slices.Sorted(maps.Keys(properties[c])) {
+			if p := properties[c][name]; !selects(selected, p) {
 				selected = append(selected, selection{property: p})
 			}
 		}

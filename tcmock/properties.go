@@ -6,11 +6,10 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // properties holds each class's own properties. Subtypes inherit them.
-var properties = sync.OnceValue(func() map[*class]map[string]*property {
+var properties = func() map[*class]map[string]*property {
 	all := map[*class]map[string]*property{
 		businessObject: {"object_string": derived(plainKind, func(v *view, o *object) string { return v.db.title(o) })},
 		appObject: {
@@ -67,7 +66,7 @@ var properties = sync.OnceValue(func() map[*class]map[string]*property {
 		}
 	}
 	return all
-})
+}()
 
 func nameOf(o *object) string { return o.Name }
 

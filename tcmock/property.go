@@ -33,7 +33,7 @@ type view struct {
 
 func (c *class) property(name string) (*property, error) {
 	for level := c; level != nil; level = level.parent {
-		if p := properties()[level][name]; p != nil {
+		if p := properties[level][name]; p != nil {
 			return p, nil
 		}
 	}

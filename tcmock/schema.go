@@ -1,7 +1,5 @@
 package tcmock
 
-import "maps"
-
 // class is a business type.
 type class struct {
 	name    string
@@ -24,6 +22,7 @@ func (c *class) is(ancestor *class) bool {
 	return false
 }
 
+// builtinClasses are the types that every site starts with, less the dataset types, which are objects too.
 var builtinClasses = map[string]*class{}
 
 func stored(name string, parent *class) *class {
@@ -76,14 +75,11 @@ var (
 	}
 )
 
-// newClasses returns the types that every site starts with, less the dataset types, which are objects too.
-func newClasses() map[string]*class {
-	classes := maps.Clone(builtinClasses)
+func init() {
 	for _, name := range []string{"Part", "Design", "Document"} {
-		classes[name] = newClass(name, name, itemClass)
-		classes[name+"Revision"] = newClass(name+"Revision", name+"Revision", revisionClass)
+		stored(name, itemClass)
+		stored(name+"Revision", revisionClass)
 	}
-	return classes
 }
 
 // DatasetType is a kind of dataset, with the named references that it allows.

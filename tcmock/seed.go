@@ -38,23 +38,6 @@ type SeedRevision struct {
 	Datasets  []Dataset `json:"datasets,omitzero"`
 }
 
-// Seed adds the data described. After an error, what came before it stays.
-func (s *Server) Seed(seed *Seed) (err error) {
-	stored := s.db.transact(func() { err = s.db.seed(seed) })
-	return cmp.Or(err, stored)
-}
-
-// Find returns the object at a path: "ITEM", "ITEM/REVISION" or "ITEM/REVISION/dataset name".
-func (s *Server) Find(path string) Ref {
-	return get(s, func(db *store) (Ref, error) {
-		o, err := db.resolve(path)
-		if err != nil {
-			return Ref{}, err
-		}
-		return o.ref(), nil
-	})
-}
-
 func (db *store) seed(seed *Seed) error {
 	if seed.Version != 0 && seed.Version != 1 {
 		return fmt.Errorf("the seed has format version %d, and this tcmock reads version 1", seed.Version)

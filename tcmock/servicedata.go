@@ -14,7 +14,6 @@ type call struct {
 	pool     *pool
 	origin   string // the server's address, as the caller knows it
 	policy   *policy
-	stale    bool // objects are shown from the tcserver's cache
 
 	plain, created, updated []*object
 	deleted                 []string
@@ -215,7 +214,7 @@ func (c *call) writeProperty(o *object, s selection) {
 
 // visible returns o as this tcserver sees it.
 func (c *call) visible(o *object) *object {
-	if !c.stale {
+	if !c.switches.StaleCache {
 		return o
 	}
 	cache := c.session.server.cache

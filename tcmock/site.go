@@ -12,36 +12,27 @@ type User struct {
 	Password string `json:"password,omitzero"` // defaults to the name
 	Group    string `json:"group,omitzero"`    // defaults to Engineering; members of dba may use bypass
 	Volume   string `json:"volume,omitzero"`   // defaults to "volume"
-	Access   string `json:"access,omitzero"`
+	// Access is "all" (the default), "own" to create objects and change only those it owns, or "read".
+	Access string `json:"access,omitzero"`
 }
-
-// The values of User.Access.
-const (
-	AccessAll  = "all"  // may write anywhere: the default
-	AccessOwn  = "own"  // may create objects, and change those it owns
-	AccessRead = "read" // may change nothing
-)
 
 const (
 	adminGroup = "dba"
 	siteName   = "tcmock"
+	ownAccess  = "own"
+	readAccess = "read"
 )
 
-// install gives a new database what Teamcenter has before any user's data.
-func (db *store) install() error {
-	db.ensure(siteClass, siteName)
-	db.ensure(roleClass, "DBA")
-	db.ensure(roleClass, "Designer")
-	return db.seed(&Seed{
-		Users:        []User{{Name: "infodba", Group: adminGroup}, {Name: "dcproxy", Group: adminGroup}, {Name: defaultOwner}},
-		DatasetTypes: builtinDatasetTypes,
-		Preferences: map[string][]string{
-			"DISPATCHER_CLIENT_INSTALLED": {"true"},
-			"TS_successful_states":        {"COMPLETE", "SUPERSEDED", "NO_TRANS"},
-			"TS_unsuccessful_states":      {"TERMINAL"},
-			"TS_inprocess_states":         {"PREPARING", "SUPERSEDING", "SCHEDULED", "TRANSLATING", "LOADING"},
-		},
-	})
+// builtins is what Teamcenter has before any user's data.
+var builtins = &Seed{
+	Users:        []User{{Name: "infodba", Group: adminGroup}, {Name: "dcproxy", Group: adminGroup}, {Name: defaultOwner}},
+	DatasetTypes: builtinDatasetTypes,
+	Preferences: map[string][]string{
+		"DISPATCHER_CLIENT_INSTALLED": {"true"},
+		"TS_successful_states":        {"COMPLETE", "SUPERSEDED", "NO_TRANS"},
+		"TS_unsuccessful_states":      {"TERMINAL"},
+		"TS_inprocess_states":         {"PREPARING", "SUPERSEDING", "SCHEDULED", "TRANSLATING", "LOADING"},
+	},
 }
 
 // ensure returns the object of that name, and adds it if need be.
@@ -62,7 +53,7 @@ func (db *store) setUser(u User) error {
 	if u.Name == "" {
 		return errors.New("a user needs a name")
 	}
-	if err := oneOf("access", u.Access, AccessAll, AccessOwn, AccessRead); err != nil {
+	if err := oneOf("access", u.Access, "all", ownAccess, readAccess); err != nil {
 		return fmt.Errorf("user %s: %w", u.Name, err)
 	}
 	user := db.ensure(userClass, u.Name)

@@ -101,11 +101,8 @@ func (x *exchange) admit() (err error) {
 	return nil
 }
 
-func (x *exchange) logIn() (err error) {
-	var user *object
-	if stored := x.db.transact(func() { user, err = x.db.authenticate(x.login) }); stored != nil {
-		return stored
-	}
+func (x *exchange) logIn() error {
+	user, err := try(x.Server, func(db *store) (*object, error) { return db.authenticate(x.login) })
 	if err != nil {
 		x.counts.update(func(c *Stats) { c.RefusedLogins++ })
 		return err
@@ -154,20 +151,20 @@ func (x *exchange) execute(reply *bytes.Buffer) error {
 		clear(server.cache)
 	}
 	c := &call{
+		view:     view{db: x.db},
 		writer:   writer{buf: reply.AvailableBuffer(), omitEmpty: x.switches.OmitEmptyArrays},
-		switches: x.switches, pool: &x.pool, session: x.session, policy: x.policy, origin: origin(x.r), stale: x.switches.StaleCache,
+		switches: x.switches, pool: &x.pool, session: x.session, policy: x.policy, origin: origin(x.r),
 	}
-	stored := x.db.transact(func() {
-		c.db = x.db
+	return x.db.transact(func() error {
 		if c.by, c.failure = x.actor(); c.failure == nil {
 			x.op.respond(c, x.run)
 		}
+		if c.failure != nil {
+			return serviceException{c.failure}
+		}
+		*reply = *bytes.NewBuffer(c.buf)
+		return nil
 	})
-	*reply = *bytes.NewBuffer(c.buf)
-	if stored == nil && c.failure != nil {
-		return serviceException{c.failure}
-	}
-	return stored
 }
 
 // actor applies the header's state, for this call alone, over the session's.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,9 +27,10 @@ type store struct {
 	changed  chan struct{} // closed by the next change; nil while nobody waits
 
 	// The transaction in progress.
-	now     int64
-	dirty   []*object
-	unlinks []string
+	now        int64
+	dirty      []*object
+	unlinks    []string
+	unreadable error // see describeFile
 }
 
 // nameKey finds the objects that have a unique name: users, groups, volumes, types, preferences, and items by id.
@@ -39,16 +39,22 @@ type nameKey struct {
 	name  string
 }
 
-// transact runs work alone, and records what it changed before anyone else can see it.
-func (db *store) transact(work func()) error {
+// transact runs work alone, and records what it changed before anyone else can see it. There is no rollback: what work
+// did before an error stays.
+func (db *store) transact(work func() error) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	db.now = time.Now().UnixNano()
+	db.now, db.unreadable = time.Now().UnixNano(), nil
 	before := db.next
-	work()
-	if len(db.dirty) == 0 && db.next == before {
-		return nil
+	err := work()
+	err = cmp.Or(err, db.unreadable)
+	if len(db.dirty) > 0 || db.next != before {
+		return cmp.Or(db.record(), err)
 	}
+	return err
+}
+
+func (db *store) record() error {
 	if db.journal != nil {
 		if err := db.journal.record(db); err != nil {
 			return err // the changes stay dirty, and go into the next record
@@ -67,8 +73,6 @@ func (db *store) transact(work func()) error {
 	}
 	return nil
 }
-
-func (db *store) blobPath(blob string) string { return filepath.Join(db.dir, "files", blob) }
 
 // newUID scatters the sequence, since the order of real uids says nothing about age.
 func (db *store) newUID() string {

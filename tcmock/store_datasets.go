@@ -2,12 +2,7 @@ package tcmock
 
 import (
 	"cmp"
-	"crypto/rand"
-	"errors"
-	"io"
-	"os"
 	"slices"
-	"sync"
 )
 
 // keepLimit is how many versions of a dataset are kept. Teamcenter's default is said to be 3.
@@ -115,44 +110,4 @@ func (db *store) filePlaces(dataset *object) map[fileKey]int {
 		places[fileKey{ref.Name, db.nameOf(ref.UID)}] = i
 	}
 	return places
-}
-
-const blobExtension = ".blob"
-
-var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-// writeBlob streams content to a new file on disk. It needs no transaction.
-func (db *store) writeBlob(content io.Reader) (*fileData, error) {
-	blob := rand.Text() + blobExtension
-	f, err := os.OpenFile(db.blobPath(blob), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	buffer := copyBuffers.Get().(*[256 << 10]byte)
-	defer copyBuffers.Put(buffer)
-	size, err := copyInBlocks(f, content, buffer[:])
-	if err := errors.Join(err, f.Close()); err != nil {
-		os.Remove(f.Name())
-		return nil, err
-	}
-	return &fileData{Blob: blob, Size: size}, nil
-}
-
-// copyInBlocks fills the buffer before each write: a multipart reader yields only 4 KiB at a time.
-func copyInBlocks(w io.Writer, r io.Reader, buffer []byte) (size int64, err error) {
-	for filled := 0; ; {
-		n, err := r.Read(buffer[filled:])
-		if err != nil && err != io.EOF {
-			return 0, err
-		}
-		if filled += n; filled == len(buffer) || err != nil {
-			if _, err := w.Write(buffer[:filled]); err != nil {
-				return 0, err
-			}
-			size, filled = size+int64(filled), 0
-		}
-		if err != nil {
-			return size, nil
-		}
-	}
 }

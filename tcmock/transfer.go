@@ -2,7 +2,6 @@ package tcmock
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -75,13 +74,14 @@ func (s *Server) beginTransfer(operation, text, user string) (*transfer, error) 
 func (x *transfer) wait(after bool) { x.pass(x.operation, x.user, []byte(x.name), after) }
 
 func (x *transfer) download(w http.ResponseWriter) error {
-	var data *fileData
-	if err := x.db.transact(func() {
-		if o := x.db.objects[x.file]; o != nil {
-			data = o.File
+	data, err := try(x.Server, func(db *store) (*fileData, error) {
+		if o := db.objects[x.file]; o != nil {
+			return o.File, nil
 		}
-	}); err != nil || data == nil {
-		return cmp.Or(err, error(errNoFile))
+		return nil, errNoFile
+	})
+	if err != nil {
+		return err
 	}
 	f, err := os.Open(x.db.blobPath(data.Blob))
 	if err != nil {
@@ -118,26 +118,19 @@ func (s *Server) receive(content io.Reader) (*fileData, error) {
 }
 
 // keep holds an upload for its commit, in place of an earlier one with the same ticket.
-func (x *transfer) keep(data *fileData) (err error) {
+func (x *transfer) keep(data *fileData) error {
 	data.Volume, data.Text = x.volume, x.text
-	stored := x.db.transact(func() {
+	defer x.wait(true)
+	return x.db.transact(func() error {
 		earlier := x.db.objects[x.file]
-		switch {
-		case earlier != nil && earlier.class != uploadClass:
-			err = badTransfer("the ticket was committed before")
+		if earlier != nil && earlier.class != uploadClass {
 			os.Remove(x.db.blobPath(data.Blob))
-		default:
-			x.db.remove(earlier)
-			x.db.add(actor{}, uploadClass, &object{UID: x.file, File: data})
+			return badTransfer("the ticket was committed before")
 		}
+		x.db.remove(earlier)
+		x.db.add(actor{}, uploadClass, &object{UID: x.file, File: data})
+		return nil
 	})
-	x.wait(true)
-	return cmp.Or(err, stored)
-}
-
-// Uncommitted counts the uploads that were neither committed nor rolled back.
-func (s *Server) Uncommitted() int {
-	return get(s, func(db *store) (int, error) { return len(db.all(uploadClass)), nil })
 }
 
 var formBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}

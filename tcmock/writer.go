@@ -7,7 +7,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// writer builds a reply. Its methods take a member's name, which is blank inside an array.
+// writer builds a reply. Its methods take a member's name, which is blank inside an array. Replies are written member
+// by member, not from structs, so that each operation shows its wire names, a switch can change a reply's form, and a
+// list of 100,000 objects is never held twice.
 type writer struct {
 	buf       []byte
 	open      []container

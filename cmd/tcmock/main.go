@@ -25,7 +25,7 @@ func main() {
 		Long: `A mock Teamcenter: SOA under /tc and FMS on the same port.
 
 The users are dcproxy, infodba and alice, each with its name as password.
-Faults, switches and holds are set at run time under /mock/, with no login: see docs/tcmock.md.`,
+Faults and switches are set at run time under /mock/, with no login: see docs/tcmock.md.`,
 		Example:       "  tcmock --sample\n  tcmock --listen 127.0.0.1:0 --data state --seed site.json --call-latency 20ms",
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,

@@ -1,12 +1,14 @@
 package tcmock
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 func (db *store) protect(o *object, protected bool) {
@@ -77,7 +79,7 @@ func (db *store) addFile(by actor, f File) (*object, error) {
 	if f.name() == "" {
 		return nil, errors.New("a file needs a name or a path")
 	}
-	var content io.Reader = bytes.NewBufferString(f.Content)
+	var content io.Reader = strings.NewReader(f.Content)
 	if f.Path != "" {
 		source, err := os.Open(f.Path)
 		if err != nil {
@@ -96,69 +98,28 @@ func (db *store) addFile(by actor, f File) (*object, error) {
 	return db.add(by, fileClass, &object{Name: f.name(), File: data}), nil
 }
 
-func (db *store) related(primaryUID, relation string) (found []Dataset, err error) {
-	primary, err := db.find(primaryUID, workspaceClass)
+func sortedArguments(args map[string]string) (list []argument) {
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		list = append(list, argument{key, args[key]})
+	}
+	return list
+}
+
+func (db *store) addRequest(r Request) (*object, error) {
+	by, err := db.as(r.Owner)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range primary.primaryIn {
-		if o := db.objects[r.Secondary]; o.Dataset != nil && (relation == "" || r.Type == relation) {
-			d, err := db.describeDataset(o, r)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, d)
+	data := &requestData{
+		Provider: r.Provider, Service: r.Service, Type: r.Type, Priority: cmp.Or(r.Priority, 2), Interval: r.Interval,
+		Start: nanos(r.Start), End: nanos(r.End), Primary: slices.Clone(r.Primary), Secondary: slices.Clone(r.Secondary),
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.DataFiles)) {
+		file, err := db.addFile(by, r.DataFiles[key])
+		if err != nil {
+			return nil, err
 		}
+		data.Files = append(data.Files, namedRef{key, file.UID})
 	}
-	return found, nil
-}
-
-func (db *store) datasets() (found []Dataset, err error) {
-	for _, o := range db.all(datasetClass) {
-		if o.Parent == "" {
-			d, err := db.describeDataset(o, nil)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, d)
-		}
-	}
-	return found, nil
-}
-
-// describeDataset shows o as reached by a relation: its first, if that is nil.
-func (db *store) describeDataset(o, relation *object) (Dataset, error) {
-	d := Dataset{
-		UID: o.UID, Type: o.Type, Name: o.Name, Description: o.Description, Version: o.Dataset.Version, Protected: o.Protected,
-		Owner: db.nameOf(o.Owner), Group: db.nameOf(o.Group), CheckedOutBy: db.nameOf(o.CheckedOutBy),
-	}
-	if relation == nil && len(o.usedIn) > 0 {
-		relation = o.usedIn[0]
-	}
-	if relation != nil {
-		d.Relation, d.Primary = relation.Type, relation.Parent
-	}
-	for _, uid := range o.Statuses {
-		d.Statuses = append(d.Statuses, db.nameOf(uid))
-	}
-	for _, ref := range o.Dataset.Refs {
-		if file := db.objects[ref.UID]; file != nil && file.File != nil {
-			f, err := db.describeFile(file, ref.Name)
-			if err != nil {
-				return d, err
-			}
-			d.Files = append(d.Files, f)
-		}
-	}
-	return d, nil
-}
-
-func (db *store) describeFile(o *object, reference string) (File, error) {
-	f := File{UID: o.UID, Name: o.Name, Reference: reference, Volume: db.nameOf(o.File.Volume), Path: db.blobPath(o.File.Blob), Size: o.File.Size}
-	if f.Size > contentLimit {
-		return f, nil
-	}
-	content, err := os.ReadFile(f.Path)
-	f.Content = string(content)
-	return f, err
+	return db.createRequest(by, data, sortedArguments(r.Args))
 }
