@@ -109,6 +109,9 @@ func TestVersions(t *testing.T) {
 	assert.Equal(t, 4, s.Dataset(d.UID).Version)
 	assert.NoFileExists(t, d.Files[0].Path, "only three versions are kept")
 
+	s.PutFile(s.Property(d.UID, "revisions_prop")[1], tcmock.File{Name: "a.txt", Content: "five"})
+	assert.Equal(t, []string{"a.txt=five", "b.txt=other"}, contents(s.Dataset(d.UID)), "any version stands for the dataset")
+
 	const remove = "Core-2007-09-DataManagement/removeNamedReferenceFromDataset"
 	latest := s.Dataset(d.UID).Files[0]
 	c.ok(remove, `{"inputs":[{"dataset":%q,"nrInfo":[{"type":"Text","targetObject":%q,"deleteTarget":true}]}]}`, d.UID, latest.UID)

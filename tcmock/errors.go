@@ -1,6 +1,9 @@
 package tcmock
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Teamcenter's error numbers. They are real, but which operation returns which is mostly inferred.
 const (
@@ -53,4 +56,18 @@ func (r *refusal) Error() string { return r.message }
 
 func refuse(code int, format string, args ...any) error {
 	return &refusal{code, fmt.Sprintf(format, args...)}
+}
+
+// codeOf returns the number of err. Any error that is no refusal comes from the mock's own disk.
+func codeOf(err error) int {
+	if known, ok := errors.AsType[*refusal](err); ok {
+		return known.code
+	}
+	return codeStorage
+}
+
+func (w *writer) errorValue(err error) {
+	w.text("message", "mock: "+err.Error())
+	w.number("code", codeOf(err))
+	w.number("level", 3)
 }

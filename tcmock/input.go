@@ -1,7 +1,7 @@
 package tcmock
 
 import (
-	"fmt"
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -49,7 +49,7 @@ func (l *list[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	}
 	token, err := d.ReadToken()
 	if err == nil && token.String() != "" {
-		return fmt.Errorf("expected an array, not a string")
+		return errors.New("expected an array, not a string")
 	}
 	return err
 }

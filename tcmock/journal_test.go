@@ -92,6 +92,17 @@ func TestUnreadableDataIsRefusedAndKept(t *testing.T) {
 	}
 }
 
+func TestALostFileIsReported(t *testing.T) {
+	t.Parallel()
+	s, c := start(t, tcmock.Options{})
+	_, d := s.AddSource("Text", "a.txt", "a")
+	require.NoError(t, os.Remove(d.Files[0].Path))
+	r := c.do("GET", "/mock/datasets", "")
+	assert.Equal(t, 400, r.StatusCode)
+	assert.Contains(t, r.body, filepath.Base(d.Files[0].Path))
+	c.ok(opInfo, `{}`)
+}
+
 func TestSeedFile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

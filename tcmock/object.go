@@ -119,36 +119,3 @@ func (o *object) snapshot() *object {
 	}
 	return &c
 }
-
-// actor is who makes a change, with the session's settings that bear on it.
-type actor struct {
-	user   *object
-	volume string
-	bypass bool
-}
-
-// mayWrite applies the access rules.
-func (a actor) mayWrite(o *object) error {
-	access := a.user.User.Access
-	if !a.bypass && (o.Protected || access == readAccess || access == ownAccess && o.Owner != a.user.UID) {
-		return refuse(codeAccessDenied, "user %s has no write access to %s %s", a.user.Name, o.Type, o.UID)
-	}
-	return nil
-}
-
-func (a actor) mayCreate() error {
-	if !a.bypass && a.user.User.Access == readAccess {
-		return refuse(codeAccessDenied, "user %s may not create objects", a.user.Name)
-	}
-	return nil
-}
-
-func (a actor) lockedOut(o *object) bool { return o.CheckedOutBy != "" && o.CheckedOutBy != a.user.UID }
-
-// mayChange applies the access rules, and honours a check-out.
-func (a actor) mayChange(o *object) error {
-	if a.lockedOut(o) {
-		return refuse(codeInUse, "%s %s is checked out by another user", o.Type, o.UID)
-	}
-	return a.mayWrite(o)
-}

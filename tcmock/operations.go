@@ -3,9 +3,7 @@ package tcmock
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -169,8 +167,10 @@ func findOperation(path string, switches *Switches) (*operation, error) {
 
 // checkOperation catches a misspelt name in a fault or a hold, which would otherwise never strike.
 func checkOperation(name string) error {
-	if isTransfer(name) || slices.ContainsFunc(slices.Collect(maps.Values(services)), func(s map[string]*operation) bool { return s[name] != nil }) {
-		return nil
+	for _, operations := range services {
+		if operations[name] != nil || isTransfer(name) {
+			return nil
+		}
 	}
 	return fmt.Errorf("there is no operation %q: give a bare name such as commitDatasetFiles, or %s, %s or %s", name, Upload, Download, Rollback)
 }

@@ -5,13 +5,6 @@ import (
 	"slices"
 )
 
-// noteCreated reports a new object, and the container that it changed.
-func (c *call) noteCreated(at place, o *object) {
-	if c.created = append(c.created, o); at.primary != nil {
-		c.updated = append(c.updated, at.primary)
-	}
-}
-
 func createItems(c *call, in *struct {
 	Properties list[struct {
 		ClientID    string `json:"clientId"`

@@ -126,8 +126,6 @@ func deleteObjects(c *call, in *objectList) {
 	}
 }
 
-func (o *object) referenced() bool { return len(o.usedIn) > 0 || o.holders > 0 }
-
 func (c *call) delete(o *object) {
 	c.db.remove(o)
 	c.deleted = append(c.deleted, o.UID)

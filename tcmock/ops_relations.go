@@ -1,8 +1,6 @@
 package tcmock
 
-import (
-	"slices"
-)
+import "slices"
 
 type relationList struct {
 	Input list[struct {

@@ -57,13 +57,6 @@ func login(c *call, _ *loginInput) {
 	c.end(1)
 }
 
-// plainRef writes a reference, and sends the object in the ServiceData.
-func (c *call) plainRef(name string, o *object) {
-	if c.ref(name, o); o != nil {
-		c.plain = append(c.plain, o)
-	}
-}
-
 func oldLogin(c *call, _ *oldLoginInput) {
 	c.plainRef("user", c.by.user)
 	c.plainRef("groupMember", c.db.objects[c.by.user.User.Member])

@@ -133,11 +133,3 @@ func (db *store) title(o *object) string {
 	}
 	return o.Name
 }
-
-// parent returns o's parent, or o itself if it has none.
-func (db *store) parent(o *object) *object {
-	if parent := db.objects[o.Parent]; parent != nil {
-		return parent
-	}
-	return o
-}

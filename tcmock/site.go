@@ -83,5 +83,3 @@ func (db *store) setDatasetType(t DatasetType) error {
 	db.touch(actor{}, o)
 	return nil
 }
-
-func (db *store) privileged(user *object) bool { return db.nameOf(user.Group) == adminGroup }

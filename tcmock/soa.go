@@ -180,10 +180,3 @@ func (x *exchange) actor() (by actor, err error) {
 	}
 	return by, err
 }
-
-func origin(r *http.Request) string {
-	if r.TLS != nil {
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
-}

@@ -263,3 +263,18 @@ func (db *store) checkLength(what, text string, limit int) error {
 func (db *store) checkNaming(name, description string) error {
 	return cmp.Or(db.checkLength("name", name, nameLimit), db.checkLength("description", description, descriptionLimit))
 }
+
+// firstVisit tells whether o is met for the first time since db.visit was advanced.
+func (db *store) firstVisit(o *object) bool {
+	first := o.visit != db.visit
+	o.visit = db.visit
+	return first
+}
+
+// parent returns o's parent, or o itself if it has none.
+func (db *store) parent(o *object) *object {
+	if parent := db.objects[o.Parent]; parent != nil {
+		return parent
+	}
+	return o
+}

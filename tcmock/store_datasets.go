@@ -62,10 +62,10 @@ func (db *store) versionIndex(dataset *object, number int) (int, bool) {
 // versionZero finds a dataset by the uid of any of its versions.
 func (db *store) versionZero(uid string) (*object, error) {
 	dataset, err := db.find(uid, datasetClass)
-	if err == nil && dataset.Parent != "" {
-		return db.objects[dataset.Parent], nil
+	if err != nil {
+		return nil, err
 	}
-	return dataset, err
+	return db.parent(dataset), nil
 }
 
 // setRefs gives version 0 and the latest version these named references.

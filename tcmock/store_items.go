@@ -128,24 +128,3 @@ func (db *store) removeStatuses(by actor, o *object, name string) {
 	}
 	db.touch(by, o)
 }
-
-// checkDeletable tells whether objects of this kind can be deleted at all.
-func (o *object) checkDeletable() error {
-	if o.class.is(itemClass) || o.class.is(revisionClass) || o.class.is(relationClass) ||
-		o.Request != nil || o.File != nil || o.Dataset != nil && o.Parent == "" {
-		return nil
-	}
-	return refuse(codeAccessDenied, "%s %s cannot be deleted", o.Type, o.UID)
-}
-
-// mayDelete applies the access rules to all that a deletion changes: an item's revisions, a revision's item, or a
-// relation's primary object.
-func (db *store) mayDelete(by actor, o *object) error {
-	err := cmp.Or(by.mayChange(o), by.mayChange(db.parent(o)))
-	if o.class.is(itemClass) {
-		for _, uid := range o.Children {
-			err = cmp.Or(err, by.mayChange(db.objects[uid]))
-		}
-	}
-	return err
-}
