@@ -15,11 +15,7 @@ func Current(ctx context.Context, tc *soa.Client, q Query, sources []Source, sec
 	}
 	for i := range sources {
 		fingerprint := Fingerprint(sources[i : i+1])
-		outdated := func(d Dataset) bool {
-			origin, _ := d.Origin()
-			return origin.Fingerprint != fingerprint || origin.Files != len(d.Files)
-		}
-		if len(made[i]) == 0 || slices.ContainsFunc(made[i], outdated) {
+		if len(made[i]) == 0 || slices.ContainsFunc(made[i], func(d Dataset) bool { return !d.wholeFrom(fingerprint) }) {
 			return false, nil
 		}
 	}

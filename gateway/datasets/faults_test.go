@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,27 +25,34 @@ var (
 	newest  = texts{"1": "new", "2": "new"}
 )
 
-// fromBothStarts runs try for a source that has no result yet, and for one that has an earlier result.
-func fromBothStarts(t *testing.T, try func(t *testing.T, start func() *site, replacing bool)) {
+// fromEachStart runs try for a source that has no result yet, an earlier one of ours, and one of Dispatcher's.
+func fromEachStart(t *testing.T, try func(t *testing.T, start func() *site, replacing bool)) {
 	t.Parallel()
-	for _, replacing := range []bool{false, true} {
-		t.Run(fmt.Sprint("replacing=", replacing), func(t *testing.T) {
+	for _, result := range []string{"none", "ours", "Dispatcher's"} {
+		t.Run(result, func(t *testing.T) {
 			t.Parallel()
 			shared := newSite(t, tcmock.Options{})
 			try(t, func() *site {
 				s := shared.another()
-				if replacing {
+				switch result {
+				case "ours":
 					require.NoError(t, s.store(s.set(earlier)))
 					s.changeSource()
+				case "Dispatcher's":
+					d := tcmock.Dataset{Name: "a.txt", Relation: rendering}
+					for name, content := range earlier {
+						d.Files = append(d.Files, tcmock.File{Name: name, Content: content})
+					}
+					s.AddDataset(s.revision, d)
 				}
 				return s
-			}, replacing)
+			}, result != "none")
 		})
 	}
 }
 
 func TestLostReplyAtAnyCall(t *testing.T) {
-	fromBothStarts(t, func(t *testing.T, start func() *site, _ bool) {
+	fromEachStart(t, func(t *testing.T, start func() *site, _ bool) {
 		for _, tookEffect := range []bool{true, false} {
 			atEachCall(t, func(at int) []string {
 				s := start()
@@ -74,7 +83,7 @@ func TestLostReplyAtAnyCall(t *testing.T) {
 }
 
 func TestDeathAtAnyCall(t *testing.T) {
-	fromBothStarts(t, func(t *testing.T, start func() *site, replacing bool) {
+	fromEachStart(t, func(t *testing.T, start func() *site, replacing bool) {
 		atEachCall(t, func(at int) []string {
 			s := start()
 			set := s.set(newest)
@@ -88,7 +97,7 @@ func TestDeathAtAnyCall(t *testing.T) {
 			})
 			_ = s.storeBy(t.Context(), tc, set)
 			if replacing && !committed {
-				require.Equal(t, []texts{earlier}, s.renderings())
+				require.Contains(t, s.renderings(), earlier)
 			}
 			if current, err := datasets.Current(t.Context(), s.tc, set.Basis.Query, set.Sources, nil); assert.NoError(t, err) && current {
 				require.Equal(t, []texts{newest}, s.renderings(), "only a whole result is current")
@@ -101,7 +110,7 @@ func TestDeathAtAnyCall(t *testing.T) {
 }
 
 func TestStaleWriterWakingAtAnyCall(t *testing.T) {
-	fromBothStarts(t, func(t *testing.T, start func() *site, _ bool) {
+	fromEachStart(t, func(t *testing.T, start func() *site, _ bool) {
 		var undone int
 		atEachCall(t, func(at int) []string {
 			s := start()
@@ -136,7 +145,7 @@ func TestStaleWriterWakingAtAnyCall(t *testing.T) {
 }
 
 func TestCancelAtAnyCall(t *testing.T) {
-	fromBothStarts(t, func(t *testing.T, start func() *site, replacing bool) {
+	fromEachStart(t, func(t *testing.T, start func() *site, replacing bool) {
 		atEachCall(t, func(at int) []string {
 			s := start()
 			set, want := s.set(newest), s.renderings()
@@ -156,6 +165,7 @@ func TestCancelAtAnyCall(t *testing.T) {
 			err := s.storeBy(ctx, tc, set)
 			require.NotErrorIs(t, err, datasets.ErrUndone)
 			require.Equal(t, want, s.renderings(), seen.calls)
+			require.Zero(t, s.Uncommitted(), seen.calls)
 			return seen.calls
 		})
 	})
@@ -181,7 +191,7 @@ func TestLostClaimStopsTheCommit(t *testing.T) {
 }
 
 func TestSourceChangedDuringTranslationLeavesWhatWasThere(t *testing.T) {
-	fromBothStarts(t, func(t *testing.T, start func() *site, _ bool) {
+	fromEachStart(t, func(t *testing.T, start func() *site, _ bool) {
 		s := start()
 		set, want := s.set(stale), s.renderings()
 		s.changeSource()
@@ -189,45 +199,128 @@ func TestSourceChangedDuringTranslationLeavesWhatWasThere(t *testing.T) {
 		require.ErrorIs(t, err, datasets.ErrSourceChanged)
 		require.NotErrorIs(t, err, datasets.ErrUndone)
 		assert.Equal(t, want, s.renderings())
+		assert.Zero(t, s.Uncommitted())
 	})
 }
 
-// Three loads take turns, call by call, in a seeded order.
-func TestRacingLoadsEndWithOneResult(t *testing.T) {
-	fromBothStarts(t, func(t *testing.T, start func() *site, _ bool) {
-		for seed := range uint64(20) {
-			s, random := start(), rand.New(rand.NewPCG(seed, 0))
-			type load struct {
-				turn chan struct{}
-				err  error
+// race has the sets' loads take turns, call by call, in a seeded order, until each has succeeded.
+func (s *site) race(seed uint64, sets ...datasets.Set) {
+	var turns []chan struct{}
+	paused := make(chan bool) // false once the load has ended
+	for _, set := range sets {
+		turn := make(chan struct{})
+		tc, _ := s.tap(func(_ int, _ string, send func() error) error {
+			paused <- true
+			<-turn
+			return send()
+		})
+		go func() {
+			var err error
+			for err = soa.ErrAway; soa.Transient(err); {
+				err = s.storeBy(s.t.Context(), tc, set)
 			}
-			var live, all []*load
-			paused := make(chan bool) // false once the load has ended
-			for _, name := range []string{"a", "bb", "ccc"} {
-				l, set := &load{turn: make(chan struct{})}, s.set(texts{"shared": name, name: name})
-				tc, _ := s.tap(func(_ int, _ string, send func() error) error {
-					paused <- true
-					<-l.turn
-					return send()
-				})
-				go func() {
-					for l.err = soa.ErrAway; soa.Transient(l.err); {
-						l.err = s.storeBy(t.Context(), tc, set)
-					}
-					paused <- false
-				}()
-				<-paused
-				live, all = append(live, l), append(all, l)
-			}
-			for len(live) > 0 {
-				i := random.IntN(len(live))
-				if live[i].turn <- struct{}{}; !<-paused {
-					live = append(live[:i], live[i+1:]...)
+			assert.NoError(s.t, err, "seed %d", seed)
+			paused <- false
+		}()
+		<-paused
+		turns = append(turns, turn)
+	}
+	for random := rand.New(rand.NewPCG(seed, 0)); len(turns) > 0; {
+		i := random.IntN(len(turns))
+		if turns[i] <- struct{}{}; !<-paused {
+			turns = slices.Delete(turns, i, i+1)
+		}
+	}
+}
+
+// twins gives loads of two sources of one name, whose results would both replace the one that Dispatcher made.
+func (s *site) twins() (first, second datasets.Set) {
+	s.AddDataset(s.revision, tcmock.Dataset{Name: "a.txt", Relation: rendering, Files: []tcmock.File{{Name: "a.txt", Content: "Dispatcher's"}}})
+	first = s.set(texts{"a.txt": "1"})
+	s.source = s.AddDataset(s.revision, tcmock.Dataset{Name: "a.txt", Files: []tcmock.File{{Name: "a.txt"}}})
+	return first, s.set(texts{"a.txt": "2"})
+}
+
+func TestRacingTwinsEachKeepTheirResult(t *testing.T) {
+	t.Parallel()
+	shared := newSite(t, tcmock.Options{})
+	var races sync.WaitGroup
+	for seed := range uint64(30) {
+		s := shared.another()
+		first, second := s.twins()
+		races.Go(func() {
+			s.race(seed, first, second)
+			// Dispatcher's stays if one load stood still for as long as the other would wait.
+			found := slices.DeleteFunc(s.renderings(), func(files texts) bool { return files["a.txt"] == "Dispatcher's" })
+			assert.ElementsMatch(t, []texts{{"a.txt": "1"}, {"a.txt": "2"}}, found, "seed %d", seed)
+		})
+	}
+	races.Wait()
+}
+
+func TestTwinLoadsAtAnyCallOfTheOther(t *testing.T) {
+	t.Parallel()
+	shared := newSite(t, tcmock.Options{})
+	for _, dies := range []bool{false, true} {
+		atEachCall(t, func(at int) []string {
+			s := shared.another()
+			first, second := s.twins()
+			tc, seen := s.tap(func(n int, _ string, send func() error) error {
+				if n == at {
+					require.NoError(t, s.store(second))
 				}
+				if n >= at && dies {
+					return errors.New("dead")
+				}
+				return send()
+			})
+			if s.storeBy(t.Context(), tc, first) != nil {
+				require.True(t, dies)
+				require.NoError(t, s.store(first))
 			}
-			for _, l := range all {
-				require.NoError(t, l.err, "seed %d", seed)
+			if len(seen.calls) >= at {
+				require.ElementsMatch(t, []texts{{"a.txt": "1"}, {"a.txt": "2"}}, s.renderings(), seen.calls)
 			}
+			return seen.calls
+		})
+	}
+}
+
+func TestStaleFileOfALoadThatDiedIsNotCurrent(t *testing.T) {
+	fromEachStart(t, func(t *testing.T, start func() *site, _ bool) {
+		s := start()
+		old, fresh, dead := s.set(texts{"1": "bad"}), datasets.Set{}, false
+		current := func() bool {
+			current, err := datasets.Current(t.Context(), s.tc, fresh.Basis.Query, fresh.Sources, nil)
+			require.NoError(t, err)
+			return current
+		}
+		tc, _ := s.tap(func(_ int, operation string, send func() error) error {
+			if dead {
+				return errors.New("dead")
+			}
+			if dead = operation == "commitDatasetFiles"; dead {
+				s.changeSource()
+				fresh = s.set(texts{"1": "new"})
+				require.NoError(t, s.store(fresh))
+				require.True(t, current())
+			}
+			return send()
+		})
+		require.Error(t, s.storeBy(t.Context(), tc, old))
+		require.Equal(t, []texts{{"1": "bad"}}, s.renderings())
+		require.False(t, current(), "or a site that does not update results would keep it for ever")
+		require.NoError(t, s.store(fresh))
+		assert.Equal(t, []texts{{"1": "new"}}, s.renderings())
+		assert.True(t, current())
+	})
+}
+
+func TestRacingLoadsEndWithOneResult(t *testing.T) {
+	fromEachStart(t, func(t *testing.T, start func() *site, _ bool) {
+		for seed := range uint64(20) {
+			s := start()
+			s.race(seed, s.set(texts{"shared": "a", "a": "a"}), s.set(texts{"shared": "bb", "bb": "bb"}), s.set(texts{"shared": "ccc", "ccc": "ccc"}))
 			found := s.renderings()
 			require.Len(t, found, 1, "seed %d", seed)
 			winner := found[0]["shared"]

@@ -36,6 +36,7 @@ func policyFor(relations []string) soa.Policy {
 
 // Sites derive their own types from these, so the kind of an object shows only in its properties.
 func isDataset(o soa.Object) bool  { return o.Has("ref_list") }
+func isFile(o soa.Object) bool     { return o.Has("original_file_name") }
 func isRevision(o soa.Object) bool { return o.Has("item_revision_id") }
 
 func readDataset(data *soa.ServiceData, o soa.Object) Dataset {
@@ -43,7 +44,7 @@ func readDataset(data *soa.ServiceData, o soa.Object) Dataset {
 	references := o.Strings("ref_names")
 	for i, target := range data.Follow(o, "ref_list") {
 		// A named reference may also hold a form.
-		if target.Has("original_file_name") && i < len(references) {
+		if isFile(target) && i < len(references) {
 			d.Files = append(d.Files, readFile(target, references[i]))
 		}
 	}

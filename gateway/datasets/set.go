@@ -74,8 +74,8 @@ type target struct {
 	before, after Dataset
 	upload        soa.Upload
 	volume        string
-	// created says that this store has asked for the dataset to be created.
-	created bool
+	// created says that this store has asked for the dataset, or a bid for one, to be created.
+	created, cannotBid bool
 }
 
 type localFile struct {
@@ -172,7 +172,7 @@ func (s Set) targets(results []Result) ([]*target, error) {
 			}
 			names[f.Name] = true
 		}
-		t.origin = Origin{s.Basis.Query.Service, t.source.UID, Fingerprint([]Source{t.source}), len(t.files)}
+		t.origin = Origin{Service: s.Basis.Query.Service, Source: t.source.UID, Fingerprint: Fingerprint([]Source{t.source}), Files: len(t.files)}
 	}
 	return targets, nil
 }

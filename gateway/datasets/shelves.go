@@ -17,6 +17,7 @@ type shelves struct {
 	owned   map[owner][]Dataset
 	unowned map[slot][]Dataset
 	made    map[making][]Dataset
+	bids    map[slot][]Dataset
 }
 
 type owner struct {
@@ -33,7 +34,7 @@ type making struct {
 // readShelves takes the places from a reply that holds their containers. Only where a relation is
 // no property of its container does that need another call.
 func readShelves(ctx context.Context, tc *soa.Client, data *soa.ServiceData, places []place) (shelves, error) {
-	s := shelves{map[string]Dataset{}, map[owner][]Dataset{}, map[slot][]Dataset{}, map[making][]Dataset{}}
+	s := shelves{map[string]Dataset{}, map[owner][]Dataset{}, map[slot][]Dataset{}, map[making][]Dataset{}, map[slot][]Dataset{}}
 	seen, unread := map[place]bool{}, map[string][]soa.Ref{}
 	for _, p := range places {
 		if seen[p] {
@@ -67,13 +68,15 @@ func (s shelves) add(p place, found []Dataset) {
 	for _, d := range found {
 		s.byUID[d.UID] = d
 		at := slot{p, d.Name, d.Type}
-		origin, made := d.Origin()
-		if !made {
+		switch origin, made := d.Origin(); {
+		case !made:
 			s.unowned[at] = append(s.unowned[at], d)
-			continue
+		case origin.Files == 0:
+			s.bids[at] = append(s.bids[at], d)
+		default:
+			o, m := owner{at, origin.Source}, making{p, origin.Service, origin.Source}
+			s.owned[o], s.made[m] = append(s.owned[o], d), append(s.made[m], d)
 		}
-		o, m := owner{at, origin.Source}, making{p, origin.Service, origin.Source}
-		s.owned[o], s.made[m] = append(s.owned[o], d), append(s.made[m], d)
 	}
 }
 

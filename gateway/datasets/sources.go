@@ -49,6 +49,16 @@ func (q Query) sources(data *soa.ServiceData) ([]Source, error) {
 			for _, d := range q.under(data, o) {
 				sources = append(sources, Source{Dataset: d, Index: i, Revision: o.Ref})
 			}
+		case !isDataset(o) && data.ErrFor(o.UID) != nil:
+			// With its properties withheld, it must not pass for an object that has nothing to translate.
+			return nil, fmt.Errorf("read primary object %d: %w", i+1, data.ErrFor(o.UID))
+		}
+	}
+	for _, s := range sources {
+		for _, file := range data.Follow(data.Objects[s.UID], "ref_list") {
+			if file.Class == "ImanFile" && !isFile(file) {
+				return nil, fmt.Errorf("the source %q has a file that Teamcenter does not let us read: give our user read access", s.Name)
+			}
 		}
 	}
 	return sources, nil

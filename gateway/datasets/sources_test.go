@@ -1,6 +1,8 @@
 package datasets_test
 
 import (
+	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +57,24 @@ func TestDeletedSource(t *testing.T) {
 	_, err := datasets.Sources(t.Context(), s.tc, set.Basis.Query)
 	require.ErrorIs(t, err, soa.ErrNotFound)
 	require.ErrorContains(t, err, "primary object 1")
+}
+
+// canned is a Teamcenter with one reply.
+type canned string
+
+func (c canned) Call(context.Context, soa.Call) (json.RawMessage, error) { return []byte(c), nil }
+
+func TestWhatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
+	t.Parallel()
+	for want, reply := range map[string]canned{
+		"no read access": `{"modelObjects":{"D":{"className":"Dataset"}},
+			"partialErrors":[{"uid":"D","errorValues":[{"message":"no read access","code":214000,"level":3}]}]}`,
+		"has a file that": `{"modelObjects":{"F":{"className":"ImanFile"},
+			"D":{"className":"Dataset","props":{"ref_names":{"dbValues":["Text"]},"ref_list":{"dbValues":["F"]}}}}}`,
+	} {
+		_, err := datasets.Sources(t.Context(), soa.New(reply), datasets.Query{Primary: []soa.Ref{{UID: "D"}}})
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func TestFetch(t *testing.T) {

@@ -9,18 +9,17 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
 const (
-	// rounds is how often a store starts again after a lost reply or a lost race, before its caller must.
+	// rounds is how often a store starts again after a bid, a lost reply or a lost race, before its caller must.
 	rounds = 4
 	// grace is how long a store goes on, once its context has ended, to leave nothing half done.
 	grace = 30 * time.Second
 )
-
-var discard = slog.New(slog.DiscardHandler)
 
 // again marks an error after which starting the store anew may well succeed.
 type again struct{ error }
@@ -50,7 +49,6 @@ type store struct {
 	spared map[string]bool
 	// deleted says that a dataset was deleted, which another load might have been using.
 	deleted bool
-	adopted []string
 }
 
 // Store stores a set of results, and gives their datasets as it read them back.
@@ -65,7 +63,7 @@ func Store(ctx context.Context, tc *soa.Client, files fms.Mover, set Set) ([]Dat
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
-	set.Log = cmp.Or(set.Log, discard)
+	set.Log = cmp.Or(set.Log, slog.New(slog.DiscardHandler))
 	s := &store{Set: set, tc: tc, files: files, reading: set.policy(), lasting: lasting, spared: map[string]bool{}}
 	for _, source := range set.Sources {
 		s.spared[source.UID] = true
@@ -74,7 +72,6 @@ func Store(ctx context.Context, tc *soa.Client, files fms.Mover, set Set) ([]Dat
 		s.spared[r.Source.UID] = true
 	}
 
-	defer s.endAdoptions()
 	stored, err := s.run(ctx)
 	if err != nil && (!soa.Transient(err) || ctx.Err() != nil) {
 		err = s.explain(ctx, err)
@@ -106,7 +103,7 @@ func (s *store) run(ctx context.Context) ([]Dataset, error) {
 		return nil, err
 	}
 	for round := 1; ; round++ {
-		stored, err := s.round(ctx, found)
+		stored, err := s.round(ctx, found, round < rounds)
 		if round == rounds || !errors.As(err, new(again)) && !errors.Is(err, soa.ErrOutcomeUnknown) {
 			return stored, err
 		}
@@ -118,21 +115,17 @@ func (s *store) run(ctx context.Context) ([]Dataset, error) {
 }
 
 // round is the whole of a store, if nothing gets in its way.
-func (s *store) round(ctx context.Context, found shelves) ([]Dataset, error) {
-	if err := s.open(ctx, found); err != nil {
+func (s *store) round(ctx context.Context, found shelves, mayWait bool) ([]Dataset, error) {
+	if err := s.open(ctx, found, mayWait); err != nil {
 		return nil, err
 	}
 	if err := s.upload(ctx); err != nil {
 		return nil, err
 	}
-	v, err := s.Basis.look(ctx, s.tc, s.reading, nil)
-	if err := errors.Join(err, v.mismatch, ctx.Err()); err != nil {
-		return nil, err
-	}
 	refusals := s.commit()
 
 	var stored []Dataset
-	err = s.settle(func(found shelves, mismatch error) error {
+	err := s.settle(func(found shelves, mismatch error) error {
 		s.noteCommitted(found)
 		if errors.Is(mismatch, ErrSourceChanged) {
 			return s.undo(found)
@@ -193,9 +186,7 @@ func (s *store) settle(step func(found shelves, mismatch error) error) error {
 		if overtaken := errors.As(err, new(outdated)) && try < rounds; !away && !overtaken {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-s.lasting.Done():
+		if pace.Sleep(s.lasting, pause) != nil {
 			return err
 		}
 	}

@@ -97,21 +97,17 @@ func TestWhatAResultReplaces(t *testing.T) {
 	}
 	t.Run("another program's result of that name", func(t *testing.T) {
 		s := shared.another()
-		add(s, rendering, "by Dispatcher")
+		theirs := add(s, rendering, "by Dispatcher")
 		require.NoError(t, s.store(s.set(texts{"a.txt": "ours"})))
 		assert.Equal(t, []texts{{"a.txt": "ours"}}, s.renderings())
+		assert.Equal(t, theirs.Version+1, s.Dataset(theirs.UID).Version)
 	})
-	t.Run("that result only for one of two sources that load at once", func(t *testing.T) {
+	t.Run("that result, under a revision that takes no new dataset", func(t *testing.T) {
 		s := shared.another()
 		add(s, rendering, "by Dispatcher")
-		first := s.set(texts{"a.txt": "first"})
-		s.source = add(s, "IMAN_specification", "twin")
-		second := s.set(texts{"a.txt": "second"})
-		require.NoError(t, s.storeBy(t.Context(), s.before("commitDatasetFiles", func() {
-			require.True(t, soa.Transient(s.store(second)))
-		}), first))
-		require.NoError(t, s.store(second))
-		assert.Equal(t, []texts{{"a.txt": "first"}, {"a.txt": "second"}}, s.renderings())
+		s.Protect(s.revision, true)
+		require.NoError(t, s.store(s.set(texts{"a.txt": "ours"})))
+		assert.Equal(t, []texts{{"a.txt": "ours"}}, s.renderings())
 	})
 	t.Run("never the source", func(t *testing.T) {
 		s := shared.another()

@@ -31,10 +31,10 @@ func (s *store) tidy(landed []*target, found shelves) error {
 		// A file that came after our commit is a later load's, which will remove ours. The earlier version keeps the leftovers.
 		_, leftovers := t.split(t.after)
 		removals = appendRemoval(removals, d, leftovers, false)
-		if description := t.origin.String(); description != "" && d.Description != description {
+		if description := t.description(d); description != "" && d.Description != description {
 			changes = append(changes, soa.PropertyChange{Object: d.Ref, Values: map[string][]string{"object_desc": {description}}})
 		}
-		drop(t, found.rivals(t, s.spared))
+		drop(t, slices.Concat(found.rivals(t, s.spared), found.bidsOf(t)))
 		if m := (making{t.place, t.origin.Service, t.origin.Source}); s.Prune && len(landed) == len(s.targets) && !pruned[m] {
 			pruned[m] = true
 			drop(t, found.made[m])
@@ -43,11 +43,12 @@ func (s *store) tidy(landed []*target, found shelves) error {
 	if err := wrote(s.tc.Data.RemoveReferences(s.lasting, removals...)); err != nil {
 		return fmt.Errorf("remove the files of an earlier result: %w", err)
 	}
-	if err := s.delete(surplus); err != nil {
-		return fmt.Errorf("remove an earlier result: %w", err)
-	}
 	if err := wrote(s.tc.Data.SetProperties(s.lasting, changes...)); err != nil {
 		return fmt.Errorf("describe the result: %w", err)
+	}
+	// Only now, since a bid must stand until the dataset that it won is described.
+	if err := s.delete(surplus); err != nil {
+		return fmt.Errorf("remove an earlier result: %w", err)
 	}
 	return s.inherit(landed)
 }
@@ -68,7 +69,7 @@ func (s *store) undo(found shelves) error {
 	return errUndone
 }
 
-// discardEmpty deletes the datasets that a failed store created for nothing. Should that fail, the next load uses them.
+// discardEmpty deletes the datasets and bids that a failed store created for nothing. Should that fail, the next load uses them.
 func (s *store) discardEmpty() {
 	if !slices.ContainsFunc(s.targets, func(t *target) bool { return t.created }) {
 		return
@@ -79,8 +80,8 @@ func (s *store) discardEmpty() {
 		}
 		var empty []soa.Relation
 		for _, t := range s.targets {
-			for _, d := range slices.Concat(found.rivals(t, s.spared), found.unowned[t.slot]) {
-				if t.created && !s.spared[d.UID] && len(d.Files) == 0 && d.Description == t.origin.String() {
+			for _, d := range slices.Concat(found.rivals(t, s.spared), found.unowned[t.slot], found.bidsOf(t)) {
+				if t.created && !s.spared[d.UID] && len(d.Files) == 0 && (d.Description == t.origin.String() || d.Description == t.bid()) {
 					empty = append(empty, t.relationTo(d))
 				}
 			}
