@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -152,40 +151,3 @@ func (c *Conn) away(err error) error {
 
 // NewID makes an identifier of 60 random bits, safe in subjects and file names.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
-
-// listen passes each message on subject to handle until ctx ends. What does not decode is not ours.
-func listen[T any](ctx context.Context, c *Conn, subject string, handle func(*nats.Msg, T)) {
-	sub, err := c.nc.Subscribe(subject, func(msg *nats.Msg) {
-		var value T
-		if json.Unmarshal(msg.Data, &value) == nil {
-			handle(msg, value)
-		}
-	})
-	if err != nil {
-		return // only a closed connection refuses
-	}
-	context.AfterFunc(ctx, func() { _ = sub.Unsubscribe() })
-}
-
-// tell publishes news that is repeated often, so that losing it once costs only time.
-func tell[T any](c *Conn, subject string, value T) {
-	if data, err := json.Marshal(value); err == nil {
-		_ = c.nc.Publish(subject, data)
-	}
-}
-
-// ask sends a question to whoever listens on subject.
-func ask[Answer, Question any](ctx context.Context, c *Conn, subject string, question Question) (Answer, error) {
-	var answer Answer
-	data, err := json.Marshal(question)
-	if err != nil {
-		return answer, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	reply, err := c.nc.RequestWithContext(ctx, subject, data)
-	if err != nil {
-		return answer, c.away(err)
-	}
-	return answer, json.Unmarshal(reply.Data, &answer)
-}

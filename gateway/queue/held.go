@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
@@ -47,7 +45,7 @@ type Held struct {
 
 // ServeHeld answers Held for this client until ctx ends.
 func (c *Conn) ServeHeld(ctx context.Context, held func() []Held) {
-	listen(ctx, c, "held."+c.instance, func(msg *nats.Msg, _ struct{}) { tell(c, msg.Reply, held()) })
+	answer(ctx, c, "held."+c.instance, held)
 }
 
 // Held asks the given clients what they hold. One that does not answer holds nothing worth showing.
@@ -59,7 +57,7 @@ func (c *Conn) Held(ctx context.Context, clients []Status) []Held {
 	)
 	for _, client := range clients {
 		wg.Go(func() {
-			held, _ := ask[[]Held](ctx, c, "held."+client.Instance, struct{}{})
+			held, _ := ask[[]Held](ctx, c, "held."+client.Instance)
 			mu.Lock()
 			defer mu.Unlock()
 			all = append(all, held...)

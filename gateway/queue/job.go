@@ -50,9 +50,7 @@ func (c *Conn) Take(ctx context.Context, lane Lane, n int) ([]*Job, error) {
 		job := &Job{conn: c, msg: msg, taken: taken}
 		meta, err := msg.Metadata()
 		key, ok := keyOfSubject(msg.Subject())
-		// A module cannot publish a task, but it can name a task's subject as the place for the reply to a read.
-		echo := msg.Headers().Get(jetstream.StreamHeader) != ""
-		if err != nil || !ok || echo || json.Unmarshal(msg.Data(), &job.Task) != nil {
+		if err != nil || !ok || json.Unmarshal(msg.Data(), &job.Task) != nil {
 			_ = msg.Term() // its client finds it gone and submits it again
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
@@ -82,6 +81,8 @@ func (c *Conn) open(ctx context.Context, l Lane) error {
 	return nil
 }
 
+const wakePrefix = "wake."
+
 // Wake is a client's word to the modules of a service.
 type Wake struct {
 	Lane Lane `json:"lane"`
@@ -91,42 +92,13 @@ type Wake struct {
 
 // Wake tells the modules that a lane may hold a task. They fetch only from lanes
 // that they were told of, so a client repeats this for as long as it waits.
-func (c *Conn) Wake(l Lane) { tell(c, "wake."+serviceToken(l.Service), Wake{Lane: l}) }
+func (c *Conn) Wake(l Lane) { tell(c, wakePrefix+serviceToken(l.Service), Wake{Lane: l}) }
 
 // OnWake calls handle for each Wake of service, until ctx ends.
 func (c *Conn) OnWake(ctx context.Context, service request.Service, handle func(Wake)) {
-	listen(ctx, c, "wake."+serviceToken(service), func(_ *nats.Msg, w Wake) {
+	listen(ctx, c, wakePrefix+serviceToken(service), func(_ string, w Wake) {
 		if w.Lane.Service == service {
 			handle(w)
 		}
 	})
-}
-
-// ModulePermissions lists the subjects that a module's credential needs, beside its own
-// inbox: enough to take tasks of services (all, if there are none) and report on them.
-func ModulePermissions(name string, services []request.Service) (publish, subscribe []string) {
-	publish = []string{statusPrefix + string(Module) + "." + digest(name) + ".*", directGet(controlsSubject)}
-	subscribe = []string{whoSubject, seenPrefix + controlsSubject}
-	allowConsumer := func(stream, consumer string) {
-		for _, api := range []string{"$JS.API.CONSUMER.MSG.NEXT.%s.%s", "$JS.API.CONSUMER.INFO.%s.%s", "$JS.ACK.%s.%s.>"} {
-			publish = append(publish, fmt.Sprintf(api, stream, consumer))
-		}
-	}
-	allowService := func(token string) {
-		publish = append(publish, "report."+token+".*", directGet("report."+token+".*"))
-		subscribe = append(subscribe, "wake."+token)
-	}
-	allowConsumer(seatStream, "*")
-	if len(services) == 0 {
-		allowConsumer(taskStream, "*")
-		allowService("*")
-	}
-	for _, service := range services {
-		allowService(serviceToken(service))
-		for priority := range MaxPriority + 1 {
-			allowConsumer(taskStream, Lane{service, priority, false}.consumer())
-			allowConsumer(taskStream, Lane{service, priority, true}.consumer())
-		}
-	}
-	return publish, subscribe
 }

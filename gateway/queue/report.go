@@ -81,14 +81,11 @@ func (c *Conn) Report(ctx context.Context, key Key) (Report, error) {
 // the function that takes a claim's reports, or nil for a claim that is not wanted.
 // Reports are missed while the connection is down: see Report.
 func (c *Conn) OnReport(ctx context.Context, receiver func(claim string) func(Report)) {
-	sub, err := c.nc.Subscribe(seenPrefix+"report.*.*", func(msg *nats.Msg) {
+	c.subscribe(ctx, seenPrefix+"report.*.*", func(msg *nats.Msg) {
 		var report Report
 		receive := receiver(msg.Subject[strings.LastIndexByte(msg.Subject, '.')+1:])
 		if receive != nil && json.Unmarshal(msg.Data, &report) == nil && report.Status != withdrawn {
 			receive(report)
 		}
 	})
-	if err == nil {
-		context.AfterFunc(ctx, func() { _ = sub.Unsubscribe() })
-	}
 }

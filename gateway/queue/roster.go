@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
 )
 
@@ -24,6 +22,11 @@ const (
 	// settleTime lets the other parts reconnect and answer before their absence means anything.
 	settleTime = 2 * time.Second
 )
+
+// statusSubject names the credential, which may publish on no other.
+func statusSubject(part Part, credential, instance string) string {
+	return statusPrefix + string(part) + "." + digest(credential) + "." + instance
+}
 
 type roster struct {
 	mu    sync.Mutex
@@ -44,12 +47,12 @@ func (c *Conn) Announce(ctx context.Context, status func() Status, changed pace.
 	say := func(gone bool) {
 		s := status()
 		s.Instance, s.Started, s.Gone = c.instance, started, gone
-		tell(c, statusPrefix+string(s.Part)+"."+digest(c.name)+"."+c.instance, s)
+		tell(c, statusSubject(s.Part, c.name, c.instance), s)
 	}
 	asked := pace.NewBell()
-	listen(ctx, c, whoSubject, func(*nats.Msg, struct{}) { asked.Ring() })
+	listen(ctx, c, whoSubject, func(string, struct{}) { asked.Ring() })
 	stale := pace.NewBell()
-	listen(ctx, c, seenPrefix+controlsSubject, func(*nats.Msg, Controls) { stale.Ring() })
+	listen(ctx, c, seenPrefix+controlsSubject, func(string, Controls) { stale.Ring() })
 
 	// Reading can take as long as an election, and the part must not look dead meanwhile.
 	var reader sync.WaitGroup
@@ -96,13 +99,12 @@ func (c *Conn) followControls(ctx context.Context, stale pace.Bell, heard func()
 // WatchRoster keeps Roster current until ctx ends. joined, if not nil, is called
 // when a part appears, leaves, starts to drain or offers more or fewer services.
 func (c *Conn) WatchRoster(ctx context.Context, joined func()) {
-	listen(ctx, c, statusPrefix+">", func(msg *nats.Msg, s Status) {
-		// A credential limits the subject, so the text must agree with it. A reply that a
-		// module had the server send here carries headers if it carries that module's text.
-		if len(msg.Header) > 0 || !strings.HasPrefix(msg.Subject, statusPrefix+string(s.Part)+".") || !strings.HasSuffix(msg.Subject, "."+s.Instance) {
+	listen(ctx, c, statusPrefix+">", func(subject string, s Status) {
+		// A credential limits the subject, so the text must agree with it.
+		if !strings.HasPrefix(subject, statusPrefix+string(s.Part)+".") || !strings.HasSuffix(subject, "."+s.Instance) {
 			return
 		}
-		sender := strings.TrimSuffix(msg.Subject, s.Instance)
+		sender := strings.TrimSuffix(subject, s.Instance)
 		c.roster.mu.Lock()
 		before, known := c.roster.parts[s.Instance]
 		if known && before.sender != sender {
@@ -159,14 +161,14 @@ func (c *Conn) Absent(instance string) bool {
 
 // AskRoster gets the roster from the scheduler, for a command that cannot wait to hear every part.
 func (c *Conn) AskRoster(ctx context.Context) (Roster, error) {
-	return ask[Roster](ctx, c, rosterSubject, struct{}{})
+	return ask[Roster](ctx, c, rosterSubject)
 }
 
 func (c *Conn) serveRoster(ctx context.Context, seats map[string]int) {
 	c.WatchRoster(ctx, nil)
-	listen(ctx, c, rosterSubject, func(msg *nats.Msg, _ struct{}) {
+	answer(ctx, c, rosterSubject, func() Roster {
 		r := c.Roster()
 		r.Seats = seats
-		tell(c, msg.Reply, r)
+		return r
 	})
 }

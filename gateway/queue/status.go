@@ -38,10 +38,6 @@ type Status struct {
 	Held   int     `json:"held,omitempty"`
 	Claims []Claim `json:"claims,omitempty"`
 
-	// Of a scheduler node: where it serves staged files, and the id of its staging folder.
-	FilesURL string `json:"filesUrl,omitempty"`
-	Area     string `json:"area,omitempty"`
-
 	// Gone marks a part's last word.
 	Gone bool `json:"gone,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -44,12 +45,16 @@ func streams(replicas int) []jetstream.StreamConfig {
 		{
 			Name: recordStream, Subjects: []string{"report.>", "adopt.>", controlsSubject},
 			MaxMsgsPerSubject: 1, AllowMsgTTL: true,
-			RePublish: &jetstream.RePublish{Source: ">", Destination: seenPrefix + ">"},
+			RePublish: &jetstream.RePublish{Source: ">", Destination: newsPrefix + seenPrefix + ">"},
 			// A module may be given direct reads of chosen subjects, which the other read API cannot limit.
 			AllowDirect: true,
 		},
 	}
 	for i := range configs {
+		for j, subject := range configs[i].Subjects {
+			configs[i].Subjects[j] = storePrefix + subject
+		}
+		configs[i].SubjectTransform = &jetstream.SubjectTransformConfig{Source: storePrefix + ">", Destination: ">"}
 		configs[i].Replicas = replicas
 		configs[i].Metadata = map[string]string{formatKey: Format}
 	}
@@ -97,7 +102,7 @@ func (c *Conn) provision(ctx context.Context, replicas int, seats map[string]int
 		case stream.CachedInfo().Config.Metadata[formatKey] != Format:
 			err = fmt.Errorf("%w: stream %s is in format %q, and this release reads %s",
 				ErrFormat, config.Name, stream.CachedInfo().Config.Metadata[formatKey], Format)
-		case stream.CachedInfo().Config.Replicas != replicas:
+		case stream.CachedInfo().Config.Replicas != replicas || !slices.Equal(stream.CachedInfo().Config.Subjects, config.Subjects):
 			_, err = c.js.UpdateStream(ctx, config)
 		}
 		if err != nil {
@@ -125,7 +130,7 @@ func put[T any](ctx context.Context, c *Conn, subject string, value T, opts ...j
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	ack, err := c.js.Publish(ctx, subject, data, append(opts, jetstream.WithRetryAttempts(0))...)
+	ack, err := c.js.Publish(ctx, storePrefix+subject, data, append(opts, jetstream.WithRetryAttempts(0))...)
 	var refused *jetstream.APIError
 	switch {
 	case err == nil:
@@ -143,12 +148,10 @@ func put[T any](ctx context.Context, c *Conn, subject string, value T, opts ...j
 // getRecord reads a subject of recordStream. Revision 0 means that it is empty.
 // A replica may answer, so what follows from the value must be written on that revision.
 func getRecord[T any](ctx context.Context, c *Conn, subject string) (value T, revision uint64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	// The library's own call first asks for the stream's description, which a module may not see.
-	msg, err := c.nc.RequestWithContext(ctx, directGet(subject), nil)
+	msg, err := c.request(ctx, directGet(subject))
 	if err != nil {
-		return value, 0, c.away(err)
+		return value, 0, err
 	}
 	switch status := msg.Header.Get("Status"); status {
 	case "":

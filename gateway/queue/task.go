@@ -186,7 +186,7 @@ func (c *Conn) Withdraw(ctx context.Context, key Key) error {
 		return err
 	}
 	if started {
-		tell(c, "wake."+key.service, Wake{Lane: task.Lane, Withdrawn: key.claim})
+		tell(c, wakePrefix+key.service, Wake{Lane: task.Lane, Withdrawn: key.claim})
 	}
 	for deadline := time.Now().Add(task.Lane.wait() + takeoverWatch); started && time.Now().Before(deadline); {
 		if err := pace.Sleep(ctx, 50*time.Millisecond); err != nil {
@@ -222,7 +222,7 @@ func (c *Conn) markWithdrawn(ctx context.Context, key Key, seq uint64) (started 
 // Forget drops the report of a task that has been loaded. What it leaves expires,
 // and until then stops a module from running the task again.
 func (c *Conn) Forget(key Key, last Report) {
-	msg := nats.NewMsg(key.report())
+	msg := nats.NewMsg(storePrefix + key.report())
 	msg.Header.Set(jetstream.MsgTTLHeader, (2 * plainWait).String())
 	msg.Data, _ = json.Marshal(Report{Seq: last.Seq, Status: withdrawn})
 	_ = c.nc.PublishMsg(msg) // a report that is left expires too, only later

@@ -10,15 +10,11 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
-
-// membersSubject is where nodes tell each other whom they know to be invited and revoked.
-const membersSubject = "members"
 
 // gate decides who may connect to this node, and what each may do.
 type gate struct {
@@ -116,13 +112,13 @@ func (g *gate) Check(c server.ClientAuthentication) bool {
 	user := &server.User{Username: m.ID}
 	switch m.Part {
 	case queue.Module:
-		publish, subscribe := queue.ModulePermissions(m.Name, m.Services)
+		publish, subscribe := queue.ModuleAllowed(m.Name, m.Services)
 		user.Permissions = &server.Permissions{
 			Publish:   &server.SubjectPermission{Allow: publish},
 			Subscribe: &server.SubjectPermission{Allow: append(subscribe, m.Inbox()+".>")},
 		}
 	case queue.Client:
-		user.Permissions = &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{membersSubject}}}
+		user.Permissions = &server.Permissions{Publish: &server.SubjectPermission{Deny: queue.ClientDenied()}}
 	}
 	c.GetOpts().Username = m.ID // by which oust finds the connection
 	c.RegisterUser(user)
@@ -150,23 +146,20 @@ func (g *gate) oust(s *server.Server) (node bool) {
 
 // follow keeps the list of members current, and the same on every node, until ctx ends.
 // It fails if this node itself is revoked.
-func (g *gate) follow(ctx context.Context, nc *nats.Conn) error {
-	if _, err := nc.Subscribe(membersSubject, func(msg *nats.Msg) {
+func (g *gate) follow(ctx context.Context, conn *queue.Conn) error {
+	conn.OnShared(ctx, queue.Members, func(data []byte) {
 		var theirs []trust.Entry
-		// Anyone can have the server send a reply here. Those that carry the sender's own text have headers.
-		if len(msg.Header) == 0 && json.Unmarshal(msg.Data, &theirs) == nil {
+		if json.Unmarshal(data, &theirs) == nil {
 			if err := trust.Merge(g.root, theirs); err != nil {
-				g.log.Error("cannot store the list of members", "error", err)
+				g.log.Error("cannot store the list of members", "cause", err)
 			}
 		}
-	}); err != nil {
-		return err
-	}
+	})
 	complained := false
 	for pace.Sleep(ctx, 500*time.Millisecond) == nil {
 		err := g.reload()
 		if err != nil && !complained {
-			g.log.Error("cannot read the list of members, so the last good one stands", "error", err)
+			g.log.Error("cannot read the list of members, so the last good one stands", "cause", err)
 		}
 		complained = err != nil
 		if _, err := g.admit(g.self.Member); err != nil {
@@ -175,8 +168,8 @@ func (g *gate) follow(ctx context.Context, nc *nats.Conn) error {
 		g.mu.Lock()
 		members := g.members
 		g.mu.Unlock()
-		if data, err := json.Marshal(members); err == nil && len(members) > 0 && len(nc.ConnectedClusterName()) > 0 {
-			_ = nc.Publish(membersSubject, data) // repeated, so a loss costs only time
+		if data, err := json.Marshal(members); err == nil && len(members) > 0 {
+			conn.Share(queue.Members, data) // repeated, so a loss costs only time
 		}
 	}
 	return nil

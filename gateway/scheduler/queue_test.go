@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
@@ -18,9 +17,10 @@ func TestALaneThatPassedItsTaskIsMadeAnew(t *testing.T) {
 	start(t, settings)
 	conn := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
 	eventually(t, func() error { return submit(t.Context(), conn, upper, "stuck") })
-	tasks, err := conn.JetStream().Stream(t.Context(), "TASKS")
+	js := dial(t, identity(t, settings.Root, queue.Client), settings)
+	tasks, err := js.Stream(t.Context(), "TASKS")
 	require.NoError(t, err)
-	_, err = conn.JetStream().ResetConsumerToSequence(t.Context(), "TASKS", <-tasks.ConsumerNames(t.Context()).Name(), 1000)
+	_, err = js.ResetConsumerToSequence(t.Context(), "TASKS", <-tasks.ConsumerNames(t.Context()).Name(), 1000)
 	require.NoError(t, err)
 	lane := queue.Lane{Service: upper}
 	jobs, _ := conn.Take(t.Context(), lane, 1)
@@ -41,14 +41,15 @@ func TestAModuleCannotPoseAsAnotherPart(t *testing.T) {
 	start(t, settings)
 	client := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
 	id := identity(t, settings.Root, queue.Module)
-	module := connect(t, id, settings.SchedulerAddrs...)
+	eventually(t, client.Away)
+	module := dial(t, id, settings)
 	client.WatchRoster(t.Context(), nil)
-	allowed, _ := queue.ModulePermissions(id.Name, nil)
+	allowed, _ := queue.ModuleAllowed(id.Name, nil)
 	subject := allowed[0][:len(allowed[0])-1]
 
 	eventually(t, func() error {
 		for _, part := range []queue.Part{queue.Client, queue.Module} {
-			_ = module.JetStream().Conn().Publish(subject+string(part), fmt.Appendf(nil, `{"part":%q,"instance":%[1]q}`, part))
+			_ = module.Conn().Publish(subject+string(part), fmt.Appendf(nil, `{"part":%q,"instance":%[1]q}`, part))
 		}
 		if len(client.Roster().Modules) == 0 {
 			return errors.New("the module has not been heard")
@@ -75,8 +76,11 @@ func TestALostTaskRunsThoughItsReportOutlivedIt(t *testing.T) {
 	require.NoError(t, submit(t.Context(), conn, upper, "lost"))
 	eventually(t, begin)
 
-	require.NoError(t, conn.JetStream().DeleteStream(t.Context(), "TASKS"))
-	_, err := conn.JetStream().CreateStream(t.Context(), jetstream.StreamConfig{Name: "TASKS", Subjects: []string{"task.>"}, Retention: jetstream.WorkQueuePolicy})
+	js := dial(t, identity(t, settings.Root, queue.Client), settings)
+	tasks, err := js.Stream(t.Context(), "TASKS")
+	require.NoError(t, err)
+	require.NoError(t, js.DeleteStream(t.Context(), "TASKS"))
+	_, err = js.CreateStream(t.Context(), tasks.CachedInfo().Config)
 	require.NoError(t, err)
 	require.NoError(t, conn.Resubmit(t.Context(), key, queue.Task{ID: "lost", Lane: lane}))
 	require.NoError(t, conn.Unstick(t.Context(), key, lane))

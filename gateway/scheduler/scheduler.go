@@ -104,7 +104,7 @@ func (n *node) maintain(ctx context.Context, area *staging.Area) error {
 	defer conn.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return queue.Maintain(ctx, conn, max(1, len(n.cluster)), n.settings.Licences) })
-	group.Go(func() error { return n.gate.follow(ctx, conn.JetStream().Conn()) })
+	group.Go(func() error { return n.gate.follow(ctx, conn) })
 	group.Go(func() error {
 		conn.Announce(ctx, n.status, nil, nil)
 		return nil

@@ -12,10 +12,12 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -89,6 +91,17 @@ func connect(t *testing.T, id *trust.Identity, addrs ...string) *queue.Conn {
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	return conn
+}
+
+// dial connects as id with none of queue's manners.
+func dial(t *testing.T, id *trust.Identity, settings *config.Scheduler) jetstream.JetStream {
+	nc, err := nats.Connect(settings.SchedulerAddrs[0], nats.Secure(id.TLS(trust.SchedulerOnly)), nats.CustomInboxPrefix(id.Inbox()),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	require.NoError(t, err)
+	t.Cleanup(nc.Close)
+	js, err := jetstream.New(nc)
+	require.NoError(t, err)
+	return js
 }
 
 func eventually(t *testing.T, try func() error) {
@@ -239,7 +252,7 @@ func TestAModuleOnlyTakesAndReports(t *testing.T) {
 		assert.Error(t, err)
 	})
 	wg.Wait()
-	nc := module.JetStream().Conn()
+	nc := dial(t, limited, settings).Conn()
 	_, err := nc.SubscribeSync("_INBOX.>")
 	require.NoError(t, err)
 	require.NoError(t, nc.Flush())
@@ -249,39 +262,6 @@ func TestAModuleOnlyTakesAndReports(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, keys, 1)
 	assert.Equal(t, "other", keys[0].Claim())
-}
-
-func TestAReplyIsNoTask(t *testing.T) {
-	t.Parallel()
-	settings := newNode(t)
-	start(t, settings)
-	client := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
-	module := connect(t, identity(t, settings.Root, queue.Module), settings.SchedulerAddrs...)
-	eventually(t, func() error { return submit(t.Context(), client, upper, "real") })
-	tasks, err := client.JetStream().Stream(t.Context(), "TASKS")
-	require.NoError(t, err)
-	first, err := tasks.GetLastMsgForSubject(t.Context(), "task.>")
-	require.NoError(t, err)
-
-	// The module stores a report, and asks for it to be read out to a task's subject.
-	_, err = module.JetStream().Publish(t.Context(), "report.a.b", []byte(`{"id":"echo"}`))
-	require.NoError(t, err)
-	require.NoError(t, module.JetStream().Conn().PublishRequest("$JS.API.DIRECT.GET.REPORTS.report.a.b", first.Subject+"2", nil))
-	_, _ = module.Report(t.Context(), queue.KeyOf(request.Request{Service: upper}, "none")) // answered after it
-	require.NoError(t, submit(t.Context(), client, upper, "last"))
-
-	var taken []string
-	eventually(t, func() error {
-		jobs, err := module.Take(t.Context(), queue.Lane{Service: upper}, 10)
-		for _, job := range jobs {
-			taken = append(taken, job.ID)
-			if job.Done(); job.ID == "last" {
-				return nil
-			}
-		}
-		return fmt.Errorf("not all have come: %w", err)
-	})
-	assert.NotContains(t, taken, "echo")
 }
 
 func TestAStrangerIsToldAtOnceToJoin(t *testing.T) {
@@ -337,4 +317,43 @@ func TestTwoNodesAreNoCluster(t *testing.T) {
 		_, err := clusterOf(newRoot(t, "Peers="+peers))
 		assert.ErrorContains(t, err, "three different nodes")
 	}
+}
+
+func TestAModuleCannotHaveTheServerWriteForIt(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	start(t, settings)
+	client := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
+	eventually(t, func() error { return client.Pause(t.Context(), upper, true) })
+
+	client.WatchRoster(t.Context(), nil)
+	var shared atomic.Bool
+	client.OnShared(t.Context(), queue.Records, func([]byte) { shared.Store(true) })
+	client.OnShared(t.Context(), queue.Members, func([]byte) { shared.Store(true) })
+	require.NoError(t, client.Ready(t.Context()))
+
+	// The module stores a text of its own as a report, and asks for it to be read out on each subject.
+	module := dial(t, identity(t, settings.Root, queue.Module), settings)
+	_, err := module.Publish(t.Context(), "$JS.EVENT.tcdispatch.report.a.b", []byte(`{"part":"client","instance":"x"}`))
+	require.NoError(t, err)
+	const read = "$JS.API.DIRECT.GET.REPORTS.report.a.b"
+	for _, prefix := range []string{"", "$JS.tcdispatch.", "$JS.EVENT.tcdispatch."} {
+		for _, subject := range []string{"controls", "task.a.b.p0.c", "members.x", "records.1.x", "status.client.a.x"} {
+			require.NoError(t, module.Conn().PublishRequest(read, prefix+subject, nil))
+		}
+	}
+	_, err = module.Conn().Request(read, nil, patience) // answered after them
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	require.NoError(t, client.Drain(ctx, "m", true)) // and stored after them
+
+	controls, err := client.ReadControls(t.Context())
+	require.NoError(t, err)
+	assert.True(t, controls.IsPaused(upper))
+	keys, err := client.Keys(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, keys)
+	assert.Empty(t, client.Roster().Clients)
+	assert.False(t, shared.Load())
 }

@@ -23,10 +23,14 @@ import (
 	"github.com/tcdispatch/tcdispatch/integration/harness"
 )
 
+// ownerLabel holds the id of the process that made a container or a network.
+const ownerLabel = "tcdispatch.test"
+
 // The image is built once, from the project's Dockerfile, and removed by TestMain.
 var (
 	imageTag  = fmt.Sprint("test-", os.Getpid())
 	image     = "tcdispatch:" + imageTag
+	owned     = map[string]string{ownerLabel: fmt.Sprint(os.Getpid())}
 	imageOnce sync.Once
 	imageErr  error
 	// docker is set once the engine has answered.
@@ -49,9 +53,32 @@ var reachDocker = sync.OnceValue(func() (err error) {
 	}
 	if err == nil {
 		docker = engine
+		removeOrphans(ctx)
 	}
 	return err
 })
+
+// removeOrphans does the reaper's job late: a run that is interrupted leaves its containers running.
+func removeOrphans(ctx context.Context) {
+	filters := make(client.Filters).Add("label", ownerLabel)
+	orphan := func(labels map[string]string) bool {
+		_, err := os.Stat("/proc/" + labels[ownerLabel])
+		return errors.Is(err, os.ErrNotExist)
+	}
+	containers, _ := docker.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: filters})
+	for _, c := range containers.Items {
+		if orphan(c.Labels) {
+			_, _ = docker.ContainerRemove(ctx, c.ID, client.ContainerRemoveOptions{Force: true})
+			_, _ = docker.ImageRemove(ctx, c.Image, client.ImageRemoveOptions{PruneChildren: true}) // refused until its last container has gone
+		}
+	}
+	networks, _ := docker.NetworkList(ctx, client.NetworkListOptions{Filters: filters})
+	for _, n := range networks.Items {
+		if orphan(n.Labels) {
+			_, _ = docker.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{})
+		}
+	}
+}
 
 func needImage(t *testing.T) {
 	harness.Need(t, "a Docker engine on this machine", reachDocker())
@@ -111,7 +138,7 @@ func newNetwork(t *testing.T) *subnet {
 	for try := 1; ; try++ {
 		// 198.18.0.0/15 is set aside for tests (RFC 2544). A subnet that is in use is refused.
 		prefix := netip.PrefixFrom(netip.AddrFrom4([4]byte{198, byte(18 + rand.IntN(2)), byte(rand.IntN(256)), 0}), 24)
-		made, err := testnetwork.New(t.Context(), testnetwork.WithInternal(),
+		made, err := testnetwork.New(t.Context(), testnetwork.WithInternal(), testnetwork.WithLabels(owned),
 			testnetwork.WithIPAM(&network.IPAM{Config: []network.IPAMConfig{{Subnet: prefix, Gateway: prefix.Addr().Next()}}}))
 		if err == nil {
 			testcontainers.CleanupNetwork(t, made)
@@ -145,7 +172,7 @@ func (s *subnet) Launch(r *harness.Root, args []string, log *os.File) (harness.H
 	defer cancel()
 	probe := harness.Program(s.t, "probe")
 	m.DockerContainer, err = testcontainers.Run(ctx, image,
-		testcontainers.WithLogger(quiet{}),
+		testcontainers.WithLogger(quiet{}), testcontainers.WithLabels(owned),
 		testcontainers.WithCmd(append([]string{"--root", r.Dir}, args...)...),
 		testcontainers.WithEnv(map[string]string{"TMPDIR": r.Temp}),
 		testnetwork.WithNetworkName(nil, s.name),
@@ -206,10 +233,13 @@ func (m *machine) Wait() int {
 		_, _ = stdcopy.StdCopy(m.log, m.log, logs)
 		_ = logs.Close()
 	}
+	ctx, cancel := context.WithTimeout(ctx, harness.Patience)
+	defer cancel()
+	waiting := docker.ContainerWait(ctx, m.ID, client.ContainerWaitOptions{})
 	select {
-	case wait := <-docker.ContainerWait(ctx, m.ID, client.ContainerWaitOptions{}).Result:
+	case wait := <-waiting.Result:
 		return int(wait.StatusCode)
-	case <-time.After(harness.Patience):
+	case <-waiting.Error:
 		return -1
 	}
 }

@@ -7,11 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 	"github.com/tcdispatch/tcdispatch/integration/harness"
 )
 
@@ -50,9 +54,16 @@ func TestLeaderLoss(t *testing.T) {
 			site.Submit("upper", 10)
 			site.Await("running and queued requests", func() bool { return site.TC.States()["SCHEDULED"] > 0 && len(site.Running()) > 0 })
 
-			conn, leader := connect(t, roots[0]), ""
+			id, err := trust.Open(roots[0].Dir, queue.Client)
+			require.NoError(t, err)
+			nc, err := nats.Connect(roots[0].Addr(), nats.Secure(id.TLS(trust.SchedulerOnly)))
+			require.NoError(t, err)
+			defer nc.Close()
+			js, err := jetstream.New(nc)
+			require.NoError(t, err)
+			leader := ""
 			site.Await("a leader", func() bool {
-				if stream, err := conn.JetStream().Stream(t.Context(), "TASKS"); err == nil {
+				if stream, err := js.Stream(t.Context(), "TASKS"); err == nil {
 					leader = stream.CachedInfo().Cluster.Leader
 				}
 				return leader != ""
