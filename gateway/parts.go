@@ -14,6 +14,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
+	"github.com/tcdispatch/tcdispatch/plugins/login"
 )
 
 func (p *part) openScheduler(o Options) error {
@@ -71,10 +72,10 @@ func (p *part) openClient(o Options) error {
 	}
 	p.onClose(func() { _ = options.History.Close() })
 
-	login := settings.Teamcenter()
-	login.Password = func() (string, error) { return options.Settings.Current().Password() }
-	login.Discriminator, login.Log = "tcdispatch-"+p.identity.Installation+"-"+p.place.name, p.log
-	pool, err := openPool(login)
+	tc := settings.Teamcenter()
+	tc.Password = func() (string, error) { return options.Settings.Current().Password() }
+	tc.Discriminator, tc.Log = "tcdispatch-"+p.identity.Installation+"-"+p.place.name, p.log
+	pool, err := soa.NewPool(login.Masked(tc))
 	if err != nil {
 		return err
 	}

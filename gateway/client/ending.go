@@ -11,8 +11,8 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
-	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 const (
@@ -32,7 +32,7 @@ var (
 
 // verdict gives the final state that an outcome calls for, and what to say of it on the request.
 func (l *life) verdict(err error) (request.State, request.Edit) {
-	outcome := plugins.OutcomeOf(err)
+	ended := outcome.Of(err)
 	state, key := request.Terminal, request.ErrorKey
 	edit := request.Edit{Args: map[string]string{}}
 	duplicate, isDuplicate := errors.AsType[duplicateError](err)
@@ -41,20 +41,20 @@ func (l *life) verdict(err error) (request.State, request.Edit) {
 		return request.Complete, edit
 	case isDuplicate:
 		state, key, edit.Args[request.SurvivorKey] = request.Duplicate, request.NoteKey, duplicate.survivor
-	case outcome.Kind == plugins.KindNothing:
+	case ended.Kind == outcome.Nothing:
 		state, key = request.NoTrans, request.NoteKey
-	case outcome.Kind == plugins.KindSplit:
+	case ended.Kind == outcome.Split:
 		state, key = request.Superseded, request.NoteKey
 	}
 	if state == request.Terminal {
-		l.log.Error("failed", "cause", outcome.Reason)
+		l.log.Error("failed", "cause", ended.Reason)
 	} else {
-		l.log.Info("not translated", "cause", outcome.Reason)
+		l.log.Info("not translated", "cause", ended.Reason)
 	}
 	if fault := request.FaultOf(err); fault != "" {
 		edit.Args[request.FaultKey] = string(fault)
 	}
-	edit.Args[key] = clip(mask.Line(outcome.Reason), longCause)
+	edit.Args[key] = clip(mask.Line(ended.Reason), longCause)
 	return state, edit
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // maxRounds bounds how often a request is staged because its source changed or its files were lost.
@@ -143,7 +144,7 @@ func (l *life) load(ctx context.Context, task queue.Task, result queue.Result) e
 	err = l.runStep(ctx, "Load", l.settings.LoadTimeout, func(ctx context.Context) error {
 		return l.pair(l.route.Load).Load(ctx, l.step(), task.Plan, results)
 	})
-	if kind := plugins.OutcomeOf(err).Kind; kind == plugins.KindNothing || kind == plugins.KindSplit {
+	if kind := outcome.Of(err).Kind; kind == outcome.Nothing || kind == outcome.Split {
 		return fmt.Errorf("%s; only Prepare and the translator can decide that, since Load has results to store", err.Error())
 	}
 	if err == nil && l.route.Load.Kind == config.Basic {
@@ -173,7 +174,7 @@ func (l *life) conclude(ctx context.Context, err error) error {
 		if err := l.become(ctx, request.Superseding, request.Edit{}); err != nil {
 			return err
 		}
-		if err := l.split(ctx, plugins.OutcomeOf(err).Successors); err != nil {
+		if err := l.split(ctx, outcome.Of(err).Successors); err != nil {
 			if ctx.Err() != nil || errors.Is(err, request.ErrNotOurs) {
 				return err
 			}

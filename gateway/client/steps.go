@@ -17,6 +17,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // finishTimeout bounds the hook that always runs.
@@ -110,7 +111,7 @@ func (l *life) runStep(ctx context.Context, name string, limit time.Duration, st
 		return l.c.outage()
 	case limited.Err() != nil:
 		return fmt.Errorf("%s took longer than its limit of %s", name, limit)
-	case plugins.OutcomeOf(err).Kind != plugins.KindFailed:
+	case outcome.Of(err).Kind != outcome.Failed:
 		return err
 	}
 	if full := l.c.Staging.Room(); full != nil && name != "Load" {

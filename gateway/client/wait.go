@@ -10,8 +10,8 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
-	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 const (
@@ -67,13 +67,13 @@ func causeOf(err error) (queue.Cause, time.Duration) {
 	case staging.Full(err), errors.Is(err, errModuleFull):
 		return queue.DiskFull, time.Second
 	}
-	switch outcome := plugins.OutcomeOf(err); outcome.Kind {
-	case plugins.KindAway:
+	switch ended := outcome.Of(err); ended.Kind {
+	case outcome.Away:
 		return queue.TeamcenterAway, 0
-	case plugins.KindCheckedOut:
+	case outcome.CheckedOut:
 		return queue.CheckedOut, time.Second
-	case plugins.KindLater:
-		return queue.TryLater, outcome.After
+	case outcome.Later:
+		return queue.TryLater, ended.After
 	default:
 		return "", 0
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
-	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // work runs the translator, again if an outage came between it and its files or its confirmations.
@@ -30,7 +30,7 @@ func (t *task) work(ctx context.Context) queue.Result {
 		}
 		result := t.translate(ctx, work)
 		work.Close()
-		if result.Outcome.Kind != plugins.KindInterrupted {
+		if result.Outcome.Kind != outcome.Interrupted {
 			return result
 		}
 		if err := t.awaitConfirmation(ctx); err != nil {
@@ -51,13 +51,13 @@ func (t *task) translate(ctx context.Context, work *staging.Work) queue.Result {
 	result := queue.Result{Report: t.module.Runner.Run(ctx, job)}
 	var err error
 	switch kind := result.Outcome.Kind; {
-	case kind == plugins.KindFailed && work.Lost():
+	case kind == outcome.Failed && work.Lost():
 		err = staging.ErrLost
-	case kind == plugins.KindFailed:
+	case kind == outcome.Failed:
 		err = t.module.Staging.Room()
-	case kind == plugins.Done && t.job.Direct:
+	case kind == outcome.Done && t.job.Direct:
 		result.Results = nil
-	case kind == plugins.Done:
+	case kind == outcome.Done:
 		err = t.patiently(ctx, func() (err error) {
 			result.Files, err = work.Return(ctx)
 			return err
@@ -94,7 +94,7 @@ func (t *task) awaitConfirmation(ctx context.Context) error {
 
 func failure(err error) queue.Result {
 	return queue.Result{
-		Report: host.Report{Outcome: plugins.Outcome{Kind: plugins.KindFailed, Reason: err.Error()}},
+		Report: host.Report{Outcome: outcome.Outcome{Kind: outcome.Failed, Reason: err.Error()}},
 		Lost:   errors.Is(err, staging.ErrLost), DiskFull: staging.Full(err),
 	}
 }

@@ -4,9 +4,11 @@ package inspect
 import (
 	"bytes"
 	"log/slog"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,8 +34,12 @@ func (r Run) Translate(t testing.TB, translate plugins.TranslateFunc) (map[strin
 		Options: r.Options, Settings: r.Settings, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
 	require.NoError(t, os.WriteFile(task.Input, []byte(r.Content), 0o644))
-	for name, content := range r.Others {
-		require.NoError(t, os.WriteFile(filepath.Join(source, name), []byte(content), 0o644))
+	task.Inputs = []string{task.Input}
+	for _, name := range slices.Sorted(maps.Keys(r.Others)) {
+		require.NoError(t, os.WriteFile(filepath.Join(source, name), []byte(r.Others[name]), 0o644))
+		if name != r.Name {
+			task.Inputs = append(task.Inputs, filepath.Join(source, name))
+		}
 	}
 	if err := translate(t.Context(), task); err != nil {
 		return nil, err
