@@ -23,7 +23,7 @@ type Entry struct {
 	Owner     string          `json:"owner"`
 	Group     string          `json:"group"`
 	ProxyUser string          `json:"proxyUser"`
-	// Primary and Secondary name the request's objects.
+	// Primary and Secondary name the request's objects. If a line's cannot be told apart, Primary has all their columns as one.
 	Primary   []string `json:"primary"`
 	Secondary []string `json:"secondary"`
 	// Changes is every state so far, ending with State.
@@ -115,9 +115,22 @@ func Parse(line string) (Entry, error) {
 		e.TaskID = id
 	}
 	c.time()
-	e.Primary, e.Secondary = c.names(), c.names()
-	for range c.count() {
+	// The states are found from the end, since Dispatcher may leave the commas in an object's name.
+	n := 0
+	for 2*n < len(c.rest) && c.rest[len(c.rest)-2*n-1] != strconv.Itoa(n) {
+		n++
+	}
+	if 2*n >= len(c.rest) {
+		return Entry{}, errNotHistory
+	}
+	between := c.rest[:len(c.rest)-2*n-1]
+	for c.rest = c.rest[len(between)+1:]; len(c.rest) > 0; {
 		e.Changes = append(e.Changes, request.Change{State: request.StateOf(c.text()), Time: c.time()})
+	}
+	objects := columns{rest: between}
+	if e.Primary, e.Secondary = objects.names(), objects.names(); objects.bad || len(objects.rest) > 0 {
+		e.Primary, e.Secondary = []string{strings.Join(between, ",")}, nil
+		c.bad = c.bad || n == 0 // it was cut short after a count of 0
 	}
 	if c.bad {
 		return Entry{}, errNotHistory

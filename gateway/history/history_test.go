@@ -38,9 +38,19 @@ func TestBothForms(t *testing.T) {
 		e.Time = e.Time.Local()
 		assert.Equal(t, sample(), e)
 	}
-	for _, line := range []string{"", older[:len(older)-3], strings.Replace(older, ",1,part", ",99999999999,part", 1)} {
+	for _, line := range []string{"", older[:len(older)-3], strings.Replace(older, ",2,INITIAL", ",99999999999,INITIAL", 1)} {
 		_, err := Parse(line)
 		assert.Error(t, err, line)
+	}
+}
+
+func TestACommaInANameLosesNoLine(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"Bracket, left", "M8x1,5", "a,1,b,0"} {
+		e, err := Parse(strings.Replace(sample().String(), ",part,", ","+name+",", 1))
+		require.NoError(t, err, name)
+		assert.Equal(t, sample().Changes, e.Changes)
+		assert.Contains(t, e.Primary[0], name)
 	}
 }
 
