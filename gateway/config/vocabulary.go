@@ -11,7 +11,7 @@ var entryAttributes = []string{
 }
 
 // optionNames is the names of an Option that is no literal.
-var optionNames = []string{"inputpath", "outputdir", "outputpath", "clientoption"}
+var optionNames = []string{"inputpath", "eachinput", "outputdir", "outputpath", "clientoption"}
 
 // elements gives the attributes of each element of translator.xml that has a fixed name.
 var elements = map[string][]string{

@@ -27,12 +27,14 @@ type plan struct {
 	// Skipped counts the selected requests whose state the action does not apply to.
 	Skipped int `json:"skipped"`
 	// Left counts those beyond the limit of one action.
-	Left    int            `json:"left"`
-	Results []request.Done `json:"results,omitzero"`
+	Left int `json:"left"`
+	// Coverage says what a filter may have missed.
+	Coverage record.Coverage `json:"coverage"`
+	Results  []request.Done  `json:"results,omitzero"`
 }
 
 func (c *Console) plan(ctx context.Context, name string, s selection) (plan, error) {
-	p := plan{Action: request.Action(name)}
+	p := plan{Action: request.Action(name), Coverage: c.record.Coverage()}
 	if !slices.Contains([]request.Action{request.Cancel, request.Resubmit, request.Remove}, p.Action) {
 		return p, refuse(http.StatusBadRequest, "the action must be cancel, resubmit or delete")
 	}

@@ -32,5 +32,5 @@ groups:
         for: 2h
         annotations: {summary: "Every seat of the pool {{ $labels.pool }} has been busy for two hours."}
       - alert: TcdispatchWebhookLosesEvents
-        expr: increase(tcdispatch_webhook_lost_total[15m]) > 0
+        expr: increase(tcdispatch_webhook_lost_total[15m]) > 0 or min_over_time(tcdispatch_webhook_waiting[15m]) > 100
         annotations: {summary: "The webhook's receiver refuses events, or has long been away."}

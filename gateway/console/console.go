@@ -9,12 +9,16 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/client"
 	"github.com/tcdispatch/tcdispatch/gateway/console/record"
 	"github.com/tcdispatch/tcdispatch/gateway/console/webhook"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
@@ -22,13 +26,16 @@ import (
 // Off is the address at which nothing is served. The webhook still works.
 const Off = "off"
 
+// lookLasts is how long a look keeps the census going beside a busy client.
+const lookLasts = 10 * time.Minute
+
 // Options is what a console stands on.
 type Options struct {
 	// Client is the options of the client that it shows.
 	Client client.Options
 	// Listen is host:port, or Off.
 	Listen string
-	// Journal is the file of this client's record.
+	// Journal is the file of this client's record. The webhook's outbox is a folder beside it.
 	Journal string
 	// Calls gives what has been sent to Teamcenter, by operation.
 	Calls func() map[string]soa.Count
@@ -44,16 +51,19 @@ type Console struct {
 	root     string
 	store    request.Store
 	record   *record.Record
-	hook     *webhook.Sender
+	hook     *webhook.Outbox
 	metrics  *metrics
 	listener net.Listener
 	surveys  surveys
+	// lookedAt is when someone last wanted the record, in Unix seconds, and wanted rings for the first look in a while.
+	lookedAt atomic.Int64
+	wanted   pace.Bell
 }
 
 // Open takes the console's port, and makes the client that feeds it.
 func Open(o Options) (*Console, *client.Client, error) {
 	settings := o.Client.Settings
-	c := &Console{log: o.Client.Log, root: settings.Current().Root, store: request.Store{TC: o.Client.TC}}
+	c := &Console{log: o.Client.Log, root: settings.Current().Root, store: request.Store{TC: o.Client.TC}, wanted: pace.NewBell()}
 	if o.Listen != Off {
 		if _, err := readSecret(c.root); err != nil {
 			return nil, nil, err
@@ -62,10 +72,11 @@ func Open(o Options) (*Console, *client.Client, error) {
 			return nil, nil, err
 		}
 	}
-	c.hook = webhook.New(func() string { return settings.Current().WebhookURL }, c.log)
-	c.record = record.New(record.Options{Path: o.Journal, Queue: o.Client.Queue, Ended: c.ended, Log: c.log})
+	outbox := strings.TrimSuffix(o.Journal, filepath.Ext(o.Journal)) + ".outbox"
+	c.hook = webhook.Open(outbox, func() string { return settings.Current().WebhookURL }, c.log)
+	c.record = record.New(record.Options{Path: o.Journal, Queue: o.Client.Queue, Log: c.log})
 	c.metrics = newMetrics(c, o.Calls)
-	o.Client.Observe = c.record.Observe
+	o.Client.Observe = c.observe
 	c.client = client.New(o.Client)
 	return c, c.client, nil
 }
@@ -76,14 +87,15 @@ func (c *Console) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	work.Go(func() { c.record.Run(alive) })
 	work.Go(func() { c.watch(alive) })
-	work.Go(func() { c.record.Census(ctx, c.store, c.censusPace) })
+	work.Go(func() { c.record.Census(ctx, c.store, c.wanted, c.censusSpeed) })
+	work.Go(func() { c.hook.Run(alive) })
+	work.Go(func() { c.tellMissedEnds(ctx) })
 	if c.listener != nil {
 		work.Go(func() { c.serve(alive) })
 	}
 	c.client.Run(ctx)
 	leave()
 	work.Wait()
-	c.hook.Close()
 }
 
 // Close frees the port of a console that may never have run.
@@ -93,11 +105,32 @@ func (c *Console) Close() {
 	}
 }
 
-func (c *Console) censusPace() record.Pace {
-	switch {
-	case c.listener == nil && !c.hook.On():
+// observe hears of each request that the client reads or changes.
+func (c *Console) observe(e client.Event) {
+	c.record.Observe(e)
+	if e.Changed && e.Request.State.Final() {
+		c.metrics.ended(e.Request)
+	}
+	if (e.Changed || e.Gone) && c.hook.On() {
+		c.follow(e)
+	}
+}
+
+// look notes that someone wants the record to be whole.
+func (c *Console) look() {
+	if !recent(c.lookedAt.Swap(time.Now().Unix())) {
+		c.wanted.Ring()
+	}
+}
+
+func recent(look int64) bool { return time.Since(time.Unix(look, 0)) < lookLasts }
+
+// censusSpeed leaves Teamcenter to a client that has work, unless someone is looking: a listing cannot be had in parts.
+func (c *Console) censusSpeed() record.Speed {
+	switch busy := c.client.Status().Held > 0; {
+	case c.listener == nil && !c.hook.On(), busy && !recent(c.lookedAt.Load()):
 		return record.Halt
-	case c.client.Status().Held > 0:
+	case busy:
 		return record.Slow
 	default:
 		return record.Full

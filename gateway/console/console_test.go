@@ -84,7 +84,7 @@ func TestTheOpenAPIFileDescribesTheRoutes(t *testing.T) {
 	var api openAPI
 	require.NoError(t, yaml.Unmarshal(text, &api))
 	answers := map[string]reflect.Type{
-		"GET /overview": reflect.TypeFor[overview](), "GET /installation": reflect.TypeFor[parts](), "GET /requests": reflect.TypeFor[listing](),
+		"GET /overview": reflect.TypeFor[overview](), "GET /installation": reflect.TypeFor[explain.Parts](), "GET /requests": reflect.TypeFor[listing](),
 		"GET /requests/{id}": reflect.TypeFor[shown](), "GET /requests/{id}/explain": reflect.TypeFor[explain.Explanation](),
 		"POST /actions/{action}": reflect.TypeFor[plan](), "POST /controls/{control}": reflect.TypeFor[queue.Controls](),
 	}

@@ -12,8 +12,11 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/tcdispatch/tcdispatch/gateway/config"
 )
 
 // certificateFile holds a certificate, its chain and its key. A site may replace it with its own.
@@ -24,7 +27,7 @@ func (c *Console) listen(address string) error {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("the console cannot listen on %s (%w): if another client or program has that port, "+
-			"choose another with Console.Listen in Service.properties or with --console HOST:PORT, or give --console off", address, err)
+			"set Console.Listen=127.0.0.1:PORT in %s, or give --console HOST:PORT or --console off", address, err, filepath.Join(c.root, config.ClientFile))
 	}
 	bound := listener.Addr().(*net.TCPAddr)
 	port := strconv.Itoa(bound.Port)

@@ -37,6 +37,7 @@ func (c *Console) guard(next handler) handler {
 		case r.Method != http.MethodGet && r.Method != http.MethodHead && !same(key, r.PostFormValue("key")):
 			return refuse(http.StatusForbidden, "That change did not come from a current page of this console: reload the page and try again. A script needs a bearer token.")
 		}
+		c.look()
 		return next(w, r)
 	}
 }

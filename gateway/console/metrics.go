@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/tcdispatch/tcdispatch/gateway/explain"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -65,12 +66,13 @@ func (m *metrics) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	m.look()
 	s, status := m.survey(context.Background()), m.client.Status()
-	p, g := partsOf(s.Installation, status), readings{}
+	p, g := s.Parts(), readings{}
 	m.readRequests(g, s, p)
 	g.add("ready", "1 if Teamcenter and the scheduler both answer this client.", yes(status.Problem == ""))
 	g.add("scheduler_up", "1 if the scheduler answers.", yes(s.SchedulerAway == nil))
-	g.add("login_refused", "1 while Teamcenter refuses this client's login.", yes(loginRefused(status)))
+	g.add("login_refused", "1 while Teamcenter refuses this client's login.", yes(status.Cause == queue.LoginRefused))
 	for part, n := range map[queue.Part]int{queue.Client: len(p.Clients), queue.Scheduler: len(p.Schedulers), queue.Module: len(p.Modules)} {
 		g.add("parts", "Live processes of the installation.", float64(n), "part", string(part))
 	}
@@ -88,13 +90,14 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		g.add("soa_failures_total", "Calls that failed.", float64(count.Failures), "operation", operation)
 	}
 	g.add("webhook_delivered_total", "Events that the webhook's receiver took.", float64(m.hook.Delivered.Load()))
+	g.add("webhook_waiting", "Events that the receiver has yet to take.", float64(m.hook.Waiting.Load()))
 	g.add("webhook_lost_total", "Events that were given up.", float64(m.hook.Lost.Load()))
 	g.send(out)
 	m.ends.Collect(out)
 	m.seconds.Collect(out)
 }
 
-func (m *metrics) readRequests(g readings, s survey, p parts) {
+func (m *metrics) readRequests(g readings, s survey, p explain.Parts) {
 	named := s.Settings.Routed()
 	for _, service := range p.Services {
 		name := service.Service.String()

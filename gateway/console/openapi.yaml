@@ -171,6 +171,8 @@ components:
         remedy: {type: string}
         place: {type: integer, description: "Its place in line for a slot or a seat, from 1"}
         deadline: {$ref: "#/components/schemas/Time", description: When the watchdog stops the translator}
+        progress: {type: number, minimum: 0, maximum: 1, description: What a running translator last said of its work}
+        note: {type: string}
     Attempt:
       type: object
       properties:
@@ -232,6 +234,7 @@ components:
         requests: {type: array, description: As they were before, items: {$ref: "#/components/schemas/Summary"}}
         skipped: {type: integer, description: Selected requests whose state the action does not apply to}
         left: {type: integer, description: Requests beyond the limit of one action}
+        coverage: {$ref: "#/components/schemas/Coverage", description: Of the record from which a filter picked}
         results:
           type: array
           items:
@@ -329,8 +332,9 @@ components:
               outputNeeded: {type: boolean}
               licence: {type: string}
               running: {type: integer}
+              unclaimed: {type: integer, description: The longest backlog that a client knows of}
               paused: {type: boolean}
-              refusal: {type: string, description: Why this client does not claim it}
+              refusal: {type: string, description: Why no client claims it}
         controls: {$ref: "#/components/schemas/Controls"}
     Event:
       allOf: [{$ref: "#/components/schemas/Explanation"}]

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/console/record"
+	"github.com/tcdispatch/tcdispatch/gateway/explain"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/stats"
 )
@@ -35,7 +37,7 @@ type overview struct {
 
 	Span     span             `json:"-"`
 	Sum      record.Point     `json:"-"`
-	Parts    parts            `json:"-"`
+	Parts    explain.Parts    `json:"-"`
 	Failures []record.Summary `json:"-"`
 }
 
@@ -53,7 +55,7 @@ func (c *Console) overview(r *http.Request) (overview, error) {
 	byService, counts := c.record.Counts()
 	o := overview{
 		Counts: counts, Services: []serviceCounts{}, Waits: s.waits, Trend: c.record.Trend(spans[i].step, steps), Coverage: c.record.Coverage(),
-		Span: spans[i], Parts: partsOf(s.Installation, c.client.Status()),
+		Span: spans[i], Parts: s.Parts(),
 	}
 	for _, point := range o.Trend {
 		o.Sum.Add(point)
@@ -62,7 +64,7 @@ func (c *Console) overview(r *http.Request) (overview, error) {
 		o.Services = append(o.Services, serviceCounts{service, counts})
 	}
 	slices.SortFunc(o.Services, func(a, b serviceCounts) int {
-		return cmp.Or(b.Counts.In()-a.Counts.In(), cmp.Compare(a.Service.String(), b.Service.String()))
+		return cmp.Or(b.Counts.In()-a.Counts.In(), config.CompareServices(a.Service, b.Service))
 	})
 	o.Failures, _ = c.record.Find(record.Filter{States: request.States(request.Failure)}, 0, 5)
 	return o, nil

@@ -140,8 +140,8 @@ func interpreterFault(program string) string {
 // checkInput warns of a script that asks for a file which nothing stages.
 func (e *exam) checkInput(entry *config.Entry) {
 	if entry.Spec != nil && e.client.Route(entry.Service).Prepare.Kind == config.None &&
-		slices.ContainsFunc(entry.Spec.Script.Options, func(o script.Option) bool { return o.Name == "inputpath" }) {
-		e.add(entry.Warnf("%s takes an inputpath, but has no Prepare to stage one: add %s=basic to Service.properties",
+		slices.ContainsFunc(entry.Spec.Script.Options, func(o script.Option) bool { return o.Name == "inputpath" || o.Name == "eachinput" }) {
+		e.add(entry.Warnf("%s takes an input file, but has no Prepare to stage one: add %s=basic to Service.properties",
 			entry.Service, config.RouteKey(entry.Service, "Prepare")))
 	}
 }

@@ -1,5 +1,7 @@
 package explain
 
+import "github.com/tcdispatch/tcdispatch/gateway/request"
+
 // Cause is a stable name for scripts and alerts. docs/runbook.md has an entry for each.
 type Cause string
 
@@ -34,15 +36,15 @@ const (
 	Complete           Cause = "complete"
 	Superseded         Cause = "superseded"
 	NothingToDo        Cause = "nothing-to-do"
-	WrongType          Cause = "wrong-dataset-type"
+	WrongType                = Cause(request.WrongType)
 	Duplicate          Cause = "duplicate"
 	Cancelled          Cause = "cancelled"
-	MissingReference   Cause = "missing-reference"
-	ErrorString        Cause = "error-string"
-	Watchdog           Cause = "watchdog"
-	NoResult           Cause = "no-result"
-	UnmappedResult     Cause = "unmapped-result"
-	DestinationRefused Cause = "destination-refused"
+	MissingReference         = Cause(request.MissingReference)
+	ErrorString              = Cause(request.ErrorString)
+	Watchdog                 = Cause(request.Watchdog)
+	NoResult                 = Cause(request.NoResult)
+	UnmappedResult           = Cause(request.UnmappedResult)
+	DestinationRefused       = Cause(request.DestinationRefused)
 	Failed             Cause = "failed"
 )
 

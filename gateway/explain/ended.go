@@ -2,38 +2,24 @@ package explain
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
-// failures sorts the text that a failed request carries, which is all that outlasts its client. The first
-// match wins, and the translator's own words, which come last in a text, are told apart first.
-// The tests provoke each on real parts, so a message cannot change unnoticed.
-var failures = []struct {
-	pattern *regexp.Regexp
-	cause   Cause
-}{
-	{regexp.MustCompile(`printed the error string`), ErrorString},
-	{regexp.MustCompile(`the translator (exited|was ended)`), Failed},
-	{regexp.MustCompile(`the watchdog`), Watchdog},
-	{regexp.MustCompile(`the translator (left|made) no`), NoResult},
-	{regexp.MustCompile(`has no file to translate`), MissingReference},
-	{regexp.MustCompile(`the result file .* has nowhere to go`), UnmappedResult},
-	{regexp.MustCompile(`\(relation .*\)|by the relation`), DestinationRefused},
-}
+// failures is the causes of TERMINAL that a request can name. Any other is Failed.
+var failures = []Cause{MissingReference, ErrorString, Watchdog, NoResult, UnmappedResult, DestinationRefused}
 
 // ended explains a final state.
 func ended(s Subject) Explanation {
-	r, said := s.Request, s.Reason
+	r, said, fault := s.Request, s.Reason, Cause(s.Request.Args[request.FaultKey])
 	switch r.State {
 	case request.Complete:
 		return because(Nobody, Complete, "It was translated successfully.")
 	case request.Superseded:
 		return because(Nobody, Superseded, "%s", sentence(cmp.Or(said, "it was replaced by successors")))
 	case request.NoTrans:
-		if strings.Contains(said, "has no dataset of type") || strings.Contains(said, "nor hold a dataset") {
+		if fault == WrongType && said != "" {
 			return because(Nobody, WrongType, "%s", sentence(said))
 		}
 		return because(Nobody, NothingToDo, "%s", sentence(cmp.Or(said, "nothing needed translating")))
@@ -52,11 +38,8 @@ func ended(s Subject) Explanation {
 	if n := len(r.History); n > 1 && r.History[n-2].State == request.Translating {
 		owner = Module
 	}
-	for _, f := range failures {
-		if f.pattern.MatchString(said) {
-			cause = f.cause
-			break
-		}
+	if slices.Contains(failures, fault) {
+		cause = fault
 	}
 	return because(owner, cause, "%s", cmp.Or(said, "Another program set it to TERMINAL."))
 }

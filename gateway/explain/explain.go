@@ -3,10 +3,12 @@
 package explain
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
 
@@ -37,6 +39,9 @@ type Explanation struct {
 	Place int `json:"place,omitempty"`
 	// Deadline is when the watchdog stops the translator.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Progress, from 0 to 1, and Note are what a running translator last said of its work.
+	Progress float64 `json:"progress,omitempty"`
+	Note     string  `json:"note,omitempty"`
 }
 
 // Subject is a request with what its claim says of it, in a form that survives JSON.
@@ -69,7 +74,7 @@ func Request(s Subject, in Installation) Explanation {
 		e = in.unheld(s)
 	}
 	e.TaskID, e.State = mask.Line(r.TaskID), request.State(mask.Line(string(r.State)))
-	e.Name, e.Reason, e.Remedy = mask.Line(e.Name), mask.Line(e.Reason), mask.Line(e.Remedy)
+	e.Name, e.Reason, e.Remedy, e.Note = mask.Line(e.Name), mask.Line(e.Reason), mask.Line(e.Remedy), mask.Line(e.Note)
 	return e
 }
 
@@ -80,7 +85,7 @@ func Unread(last request.Request, why error, in Installation) Explanation {
 		e.Reason += " Its next state must wait, because Teamcenter does not answer."
 		return e
 	}
-	away := Outage(why.Error())
+	away := teamcenterAway(why.Error(), errors.Is(why, soa.ErrLoginRefused))
 	away.TaskID, away.State = e.TaskID, e.State
 	if last.State != "" {
 		away.Reason += " The state shown is the last that is known here."

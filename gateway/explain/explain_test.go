@@ -39,7 +39,7 @@ func TestBriefAndRareWaits(t *testing.T) {
 		{ours, nil, Orphaned, "has stopped"},
 		{request.Token{Installation: "there", ID: "claim", Lease: time.Minute}, nil, OtherInstallation, "there claimed it, with a lease of 1m0s"},
 		{ours, holding("", ""), Running, "as attempt 2, and is 40% done. The watchdog allows each try 1m0s, of which 20s is left."},
-		{ours, holding(queue.InQueue, "module m1 has gone silent, and the task will move"), ModuleSilent, "Module m1"},
+		{ours, holding(queue.ModuleSilent, "module m1 has gone silent, and the task will move"), ModuleSilent, "Module m1"},
 		{ours, holding(queue.DiskFull, "a module's staging disk is full (m1)"), DiskFull, "(m1)"},
 		{ours, holding(queue.TryLater, "no licence: -p=hunter2\n\x1b[2J"), TryLater, `no licence: -p=***\n\x1b[2J`},
 	} {
@@ -52,5 +52,12 @@ func TestBriefAndRareWaits(t *testing.T) {
 		})
 		assert.Equal(t, c.cause, e.Cause)
 		assert.Contains(t, e.Reason, c.words)
+	}
+}
+
+func TestAFailureIsKnownByItsFaultAndNotByItsWords(t *testing.T) {
+	for fault, want := range map[string]Cause{"": Failed, "no-result": NoResult, "paused": Failed, "nonsense": Failed} {
+		r := request.Request{State: request.Terminal, Args: map[string]string{request.FaultKey: fault}}
+		assert.Equal(t, want, Request(Subject{r, request.Token{ID: "claim"}, `cannot read "the watchdog.prt"`}, Installation{}).Cause)
 	}
 }

@@ -46,8 +46,8 @@ func (in Installation) held(uid string) (queue.Held, bool) {
 	return queue.Held{}, false
 }
 
-// Running gives the tasks in a module's slots. Its own word may be a second old, so the clients' is added.
-func (in Installation) Running(module queue.Status) []queue.RunningTask {
+// tasksOf gives the tasks in a module's slots. Its own word may be a second old, so the clients' is added.
+func (in Installation) tasksOf(module queue.Status) []queue.RunningTask {
 	running := slices.Clone(module.Running)
 	for _, h := range in.Held {
 		if h.State != request.Translating || h.Wait.Cause != "" || len(h.Attempts) == 0 {
@@ -62,12 +62,20 @@ func (in Installation) Running(module queue.Status) []queue.RunningTask {
 	return running
 }
 
-// SeatsInUse counts the running tasks that hold a seat of pool.
-func (in Installation) SeatsInUse(pool string) (n int) {
+// seatsInUse counts the running tasks that hold a seat of pool.
+func (in Installation) seatsInUse(pool string) (n int) {
 	for _, module := range in.Roster.Modules {
-		n += count(in.Running(module), func(t queue.RunningTask) bool { return t.Licence == pool })
+		n += count(in.tasksOf(module), func(t queue.RunningTask) bool { return t.Licence == pool })
 	}
 	return min(n, in.Roster.Seats[pool]) // a task that has just ended may still be listed
+}
+
+// holder gives the client that holds a request.
+func (in Installation) holder(h queue.Held) queue.Status {
+	if i := slices.IndexFunc(in.Roster.Clients, func(c queue.Status) bool { return c.Name == h.Client }); i >= 0 {
+		return in.Roster.Clients[i]
+	}
+	return queue.Status{}
 }
 
 func offerOf(module queue.Status, service request.Service) (queue.Offer, bool) {
@@ -100,16 +108,21 @@ func (in Installation) outage() (Explanation, bool) {
 		return because(Client, NoClient, "The client %s is stopping, and no other is running.", clients[0].Name), true
 	case slices.ContainsFunc(clients, func(c queue.Status) bool { return c.Problem == "" }):
 		return Explanation{}, false
-	case strings.HasPrefix(clients[0].Problem, queue.ErrAway.Error()):
-		return because(Scheduler, SchedulerAway, "%s", sentence(clients[0].Problem)), true
 	default:
-		return Outage(clients[0].Problem), true
+		return Trouble(clients[0]), true
 	}
 }
 
-// Outage explains a call to Teamcenter that failed. It takes the error's text, which is all that one process hears from another.
-func Outage(why string) Explanation {
-	if why = mask.Line(why); strings.Contains(why, soa.ErrLoginRefused.Error()) || strings.Contains(why, "no password for Teamcenter user") {
+// Trouble explains a client's Problem.
+func Trouble(client queue.Status) Explanation {
+	if client.Cause == queue.SchedulerAway {
+		return because(Scheduler, SchedulerAway, "%s", sentence(mask.Line(client.Problem)))
+	}
+	return teamcenterAway(client.Problem, client.Cause == queue.LoginRefused)
+}
+
+func teamcenterAway(why string, loginRefused bool) Explanation {
+	if why = mask.Line(why); loginRefused {
 		return because(Teamcenter, LoginRefused, "%s", sentence(why))
 	}
 	if !strings.Contains(why, soa.ErrAway.Error()) {

@@ -76,7 +76,7 @@ func (in Installation) inLine(service request.Service, before func(queue.Held) b
 	case pool != "" && !known:
 		return because(Scheduler, BadSettings, "The translator needs a seat of the licence pool %q, which the scheduler does not have.", pool).
 			curedBy("Set Licence.%s in transscheduler.properties, and restart the scheduler.", pool)
-	case pool != "" && in.SeatsInUse(pool) >= seats:
+	case pool != "" && in.seatsInUse(pool) >= seats:
 		e = because(Scheduler, SeatsBusy, "Every seat of the licence pool %q is busy (%d of %[2]d).", pool, seats).
 			curedBy("Wait or, if you have more licences, raise Licence.%s in transscheduler.properties and restart the scheduler.", pool)
 		rival = func(other request.Service) bool { return offers[other].Licence == pool }
@@ -99,7 +99,7 @@ func (e Explanation) withPlace() Explanation {
 func (in Installation) freeSlots(service request.Service) (free int) {
 	for _, module := range in.Roster.Modules {
 		if offer, ok := offerOf(module, service); ok && !module.Draining {
-			running := in.Running(module)
+			running := in.tasksOf(module)
 			own := count(running, func(t queue.RunningTask) bool { return t.Service == service })
 			free += max(0, min(offer.Slots-own, module.Slots-len(running)))
 		}
@@ -135,16 +135,16 @@ func (in Installation) claimed(h queue.Held) Explanation {
 	switch h.Wait.Cause {
 	case "":
 		return in.moving(h)
-	case queue.InQueue:
+	case queue.InQueue, queue.ModuleSilent:
 		e := in.inLine(h.Service, func(other queue.Held) bool {
 			return cmp.Or(cmp.Compare(h.Priority, other.Priority), other.Wait.Since.Compare(h.Wait.Since)) < 0
 		})
-		if h.State == request.Translating && len(h.Attempts) > 0 && e.Cause != Paused && e.Cause != NoModule && strings.Contains(reason, "silent") {
+		if h.Wait.Cause == queue.ModuleSilent && len(h.Attempts) > 0 && e.Cause != Paused && e.Cause != NoModule {
 			return because(Module, ModuleSilent, "%s", reason).named(h.Attempts[len(h.Attempts)-1].Module)
 		}
 		return e.withPlace()
 	case queue.TeamcenterAway:
-		return Outage(h.Wait.Reason)
+		return teamcenterAway(h.Wait.Reason, in.holder(h).Cause == queue.LoginRefused)
 	case queue.SchedulerAway:
 		return because(Scheduler, SchedulerAway, "%s", reason)
 	case queue.CheckedOut:
@@ -164,10 +164,8 @@ func (in Installation) moving(h queue.Held) Explanation {
 		return in.running(h.Attempts[len(h.Attempts)-1])
 	}
 	// A call that is still being retried is not yet a wait.
-	for _, client := range in.Roster.Clients {
-		if client.Name == h.Client && client.Problem != "" && in.SchedulerAway == nil {
-			return Outage(client.Problem)
-		}
+	if client := in.holder(h); client.Problem != "" && in.SchedulerAway == nil {
+		return Trouble(client)
 	}
 	step := map[request.State]string{
 		request.Preparing:   fmt.Sprintf("staging its inputs, which may take %s (Service.PrepareTimeout)", in.Settings.PrepareTimeout),
@@ -179,7 +177,7 @@ func (in Installation) moving(h queue.Held) Explanation {
 
 func (in Installation) running(a queue.Attempt) Explanation {
 	e := because(Module, Running, "The module %s has been running it for %s", a.Module, seconds(in.Now.Sub(a.Started))).named(a.Module)
-	if a.Number > 1 {
+	if e.Progress, e.Note = a.Progress, a.Note; a.Number > 1 {
 		e.Reason += fmt.Sprintf(", as attempt %d", a.Number)
 	}
 	if a.Progress > 0 {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -273,6 +274,42 @@ func TestTheWebhookHearsOfEndsStallsAndRefusedLogins(t *testing.T) {
 	defer mu.Unlock()
 	assert.Len(t, events[webhook.Ended], 1)
 	assert.Len(t, events[webhook.LoginRefused], 1)
+}
+
+func TestTheWebhookHearsOfWhatAKilledClientEnded(t *testing.T) {
+	r := newRig(t, upper)
+	var (
+		taking atomic.Bool
+		heard  sync.Map
+	)
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		var e webhook.Event
+		if !taking.Load() {
+			w.WriteHeader(http.StatusNotFound)
+		} else if json.NewDecoder(req.Body).Decode(&e) == nil && e.Cause == explain.Complete {
+			heard.Store(e.TaskID, true)
+		}
+	}))
+	defer receiver.Close()
+	r.root.Set(config.ClientFile, "Service.Webhook.URL="+receiver.URL)
+	process := r.root.Start()
+	untaken, v := r.ask(tcmock.Request{Service: "upper"}), r.stranger("")
+	r.Await("the event to wait", func() bool { return strings.Contains(v.page("/metrics"), "webhook_waiting 1") })
+
+	// The client never learns that this one has ended.
+	reply := r.TC.Hold(tcmock.Hold{Operation: "updateDispatcherRequests", Contains: "COMPLETE", After: true})
+	unseen := r.AwaitState(r.ask(tcmock.Request{Service: "upper"}).UID, "COMPLETE")
+	process.Kill()
+	reply.Release()
+
+	taking.Store(true)
+	process.Restart()
+	r.Await("both events, and an empty outbox", func() bool {
+		_, first := heard.Load(untaken.TaskID)
+		_, second := heard.Load(unseen.TaskID)
+		left, err := os.ReadDir(r.root.Path("Logs/Console/client.outbox"))
+		return first && second && err == nil && len(left) == 0
+	})
 }
 
 func TestTheExampleAlertsNameRealMetrics(t *testing.T) {

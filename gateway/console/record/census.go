@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
@@ -18,16 +19,16 @@ const (
 	liveRest, endedRest = time.Millisecond, 5 * time.Millisecond
 )
 
-// Pace is how many requests the census reads in one call.
-type Pace int
+// Speed is how many requests the census reads in one call.
+type Speed int
 
-// The paces.
+// The speeds.
 const (
 	// Halt is for a record that nobody looks at.
-	Halt Pace = 0
+	Halt Speed = 0
 	// Slow leaves the tcservers to a client that has work for them.
-	Slow Pace = 50
-	Full Pace = 500
+	Slow Speed = 50
+	Full Speed = 500
 )
 
 // Coverage says how far the record may differ from Teamcenter.
@@ -78,16 +79,11 @@ type doubt struct {
 }
 
 // Census finds, until ctx ends, the requests that no client has told of: those that nobody claims, those of
-// other dispatchers, and those that someone changed or deleted.
-func (r *Record) Census(ctx context.Context, store request.Store, pace func() Pace) {
+// other dispatchers, and those that someone changed or deleted. The bell brings the next pass forward.
+func (r *Record) Census(ctx context.Context, store request.Store, wanted pace.Bell, speed func() Speed) {
 	c := &census{Record: r, store: store}
-	for pause := time.Second; ; pause = passEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		if err := c.pass(ctx, int(pace())); err != nil && ctx.Err() == nil {
+	for wanted.Wait(ctx, passEvery) == nil {
+		if err := c.pass(ctx, int(speed())); err != nil && ctx.Err() == nil {
 			r.Log.Debug("the console's census failed", "cause", err) // the client reports an outage
 		}
 	}

@@ -16,12 +16,7 @@ import (
 
 // Summary is a request in a list. Its text is masked.
 type Summary struct {
-	UID      string          `json:"uid"`
-	TaskID   string          `json:"taskId"`
-	Service  request.Service `json:"service"`
-	State    request.State   `json:"state"`
-	Priority int             `json:"priority"`
-	Owner    string          `json:"owner"`
+	request.Brief
 	// Object names the first primary object.
 	Object string `json:"object,omitempty"`
 	// Reason is the start of what was said of its end.
@@ -57,12 +52,10 @@ type entry struct {
 func headOf(e client.Event) head {
 	r := e.Request
 	if e.Gone {
-		return head{Summary: Summary{UID: r.UID}, Gone: true}
+		return head{Summary: Summary{Brief: request.Brief{UID: r.UID}}, Gone: true}
 	}
-	h := head{Steps: len(r.History), Due: r.Due(), Held: e.Changed, Summary: Summary{
-		UID: r.UID, TaskID: r.TaskID, State: r.State, Priority: r.Priority, Owner: r.Owner,
-		Service: maskService(r.Service), Reason: excerpt(r.Reason(), 160), Created: r.Created,
-	}}
+	h := head{Summary: Summary{Brief: r.Brief(), Created: r.Created}, Steps: len(r.History), Due: r.Due(), Held: e.Changed}
+	h.Service, h.Reason = maskService(r.Service), excerpt(r.Reason(), 160)
 	if len(r.PrimaryNames) > 0 {
 		h.Object = excerpt(r.PrimaryNames[0], 80)
 	}

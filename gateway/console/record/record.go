@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/client"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
@@ -29,8 +30,6 @@ type Options struct {
 	Path string
 	// Queue, if set, reaches the installation's other clients.
 	Queue *queue.Conn
-	// Ended, if set, hears once of each request that reaches a final state in this client's hands.
-	Ended func(request.Request)
 	Log   *slog.Logger
 }
 
@@ -39,8 +38,8 @@ type Record struct {
 	Options
 	limit  int
 	loaded chan struct{}
-	// wake has a token for a batch's first event, and another when the batch is full.
-	wake chan struct{}
+	// full rings when a batch should not wait.
+	full pace.Bell
 
 	inbox struct {
 		sync.Mutex
@@ -67,13 +66,12 @@ type Record struct {
 type batch struct {
 	events []client.Event
 	index  map[string]int
-	ended  []request.Request
 }
 
 // New gives a record that gathers events, and answers once Run has read its journal.
 func New(options Options) *Record {
 	return &Record{
-		Options: options, limit: Limit, loaded: make(chan struct{}), wake: make(chan struct{}, 2),
+		Options: options, limit: Limit, loaded: make(chan struct{}), full: pace.NewBell(),
 		rows: map[string]*row{}, counts: map[group]int{}, trend: trend{}, unread: newUnread(),
 	}
 }
@@ -83,9 +81,6 @@ func (r *Record) Observe(e client.Event) {
 	in := &r.inbox
 	in.Lock()
 	defer in.Unlock()
-	if e.Changed && e.Request.State.Final() && len(in.ended) < r.limit {
-		in.ended = append(in.ended, e.Request)
-	}
 	if i, seen := in.index[e.Request.UID]; seen {
 		if older := len(e.Request.History) - len(in.events[i].Request.History); e.Gone || older > 0 || older == 0 && e.Changed {
 			in.events[i] = e
@@ -95,11 +90,8 @@ func (r *Record) Observe(e client.Event) {
 	if in.index == nil {
 		in.index = map[string]int{}
 	}
-	if len(in.events) == 0 || len(in.events) == gatherMost {
-		select {
-		case r.wake <- struct{}{}:
-		default:
-		}
+	if len(in.events) == gatherMost {
+		r.full.Ring()
 	}
 	if len(in.events) < r.limit { // else the disk has stopped answering, and a census makes up for it
 		in.index[e.Request.UID], in.events = len(in.events), append(in.events, e)
@@ -111,16 +103,7 @@ func (r *Record) Run(ctx context.Context) {
 	r.load()
 	close(r.loaded)
 	stopSharing := r.listen()
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-r.wake:
-			select {
-			case <-ctx.Done():
-			case <-r.wake:
-			case <-time.After(gatherFor):
-			}
-		}
+	for r.full.Wait(ctx, gatherFor) == nil {
 		r.flush()
 	}
 	r.flush()
@@ -148,11 +131,6 @@ func (r *Record) flush() {
 	}
 	r.add(entries)
 	r.share(entries)
-	if r.Ended != nil {
-		for _, ended := range b.ended {
-			r.Ended(ended)
-		}
-	}
 }
 
 // isNews keeps a slow reading from replacing a later one: a request's history only grows.

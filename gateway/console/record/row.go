@@ -54,9 +54,8 @@ func (w *row) taskID() string {
 func (w *row) summary() Summary {
 	fields, k := strings.SplitN(w.text, "\x00", 4), w.kind.Value()
 	return Summary{
-		UID: fields[0], TaskID: fields[1], Object: fields[2], Reason: fields[3],
-		Service: k.service, State: k.state, Priority: k.priority, Owner: k.owner,
-		Created: time.Unix(w.created, 0), Changed: time.Unix(w.changed, 0),
+		Brief:  request.Brief{UID: fields[0], TaskID: fields[1], Service: k.service, State: k.state, Priority: k.priority, Owner: k.owner},
+		Object: fields[2], Reason: fields[3], Created: time.Unix(w.created, 0), Changed: time.Unix(w.changed, 0),
 	}
 }
 
