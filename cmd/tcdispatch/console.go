@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tcdispatch/tcdispatch/gateway"
+	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/console"
 )
 
@@ -17,8 +18,10 @@ func (a *app) consoleCommand() *cobra.Command {
 	}
 	name := cmd.Flags().String("name", "", "the console of the client of this `name` (default: the first that serves one)")
 	token := cmd.Flags().Bool("token", false, "print instead a bearer token for the API, which works for a year")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if err := config.CheckRoot(a.root); err != nil {
+			return err
+		}
 		var access struct {
 			URL   string `json:"url"`
 			Link  string `json:"link,omitempty"`
@@ -35,8 +38,8 @@ func (a *app) consoleCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), access)
+		if wantsJSON(cmd) {
+			return printJSON(cmd, access)
 		}
 		// Not through a table, which would hide the token.
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), access.Link+access.Token)

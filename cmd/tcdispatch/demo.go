@@ -17,7 +17,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/requester"
 	"github.com/tcdispatch/tcdispatch/gateway/scheduler"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
-	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/indirect/basic"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
@@ -39,7 +38,7 @@ var scenes = []scene{
 	{"A broken file, which is meant to fail and say why", "TCDISPATCH/meshpreview", "samples/cut-short.stl", request.Terminal},
 }
 
-func (a *app) demoCommand() *cobra.Command {
+func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "demo", Short: "Translate sample files against a mock Teamcenter", Args: cobra.NoArgs}
 	once := cmd.Flags().Bool("once", false, "exit when the samples have ended")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -112,39 +111,32 @@ func playScenes(ctx context.Context, out io.Writer, dir, root string) error {
 		return err
 	}
 	fmt.Fprintf(out, "Console          %s\n", link)
-	session, err := gateway.Login(root)
+	user, err := requester.Login(root)
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer user.Close()
 	for _, s := range scenes {
-		if err := s.play(ctx, out, dir, session); err != nil {
+		if err := s.play(ctx, out, dir, user); err != nil {
 			return fmt.Errorf("%s: %w", s.service, err)
 		}
 	}
 	return nil
 }
 
-func (s scene) play(ctx context.Context, out io.Writer, dir string, session *gateway.Session) error {
+func (s scene) play(ctx context.Context, out io.Writer, dir string, user requester.Requester) error {
 	service, err := request.ParseService(s.service)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "\n%s\n  %s %s\n ", s.title, service, filepath.Base(s.file))
-	user := requester.Requester{Store: session.Store, Files: session.Files}
-	dataset, err := user.NewDataset(ctx, filepath.Join(dir, s.file), session.Settings.Route(service).SourceTypes)
+	placed, err := user.Place(ctx, requester.Order{
+		Draft: request.Draft{Service: service, Priority: defaultPriority}, File: filepath.Join(dir, s.file), Out: filepath.Join(dir, "results", service.Name),
+	})
 	if err != nil {
 		return err
 	}
-	before, err := user.Snapshot(ctx, []soa.Ref{dataset})
-	if err != nil {
-		return err
-	}
-	r, err := user.Ask(ctx, request.Draft{Service: service, Type: "OnDemand", Priority: 2, Primary: []soa.Ref{dataset}})
-	if err != nil {
-		return err
-	}
-	ended, err := user.Wait(ctx, []request.Request{r}, func(now request.Request) { fmt.Fprint(out, " ", now.State) })
+	ended, err := user.Wait(ctx, []request.Request{placed.Request}, requester.Listener{State: func(now request.Request) { fmt.Fprint(out, " ", now.State) }})
 	if fmt.Fprintln(out); err != nil {
 		return err
 	}
@@ -154,7 +146,7 @@ func (s scene) play(ctx context.Context, out io.Writer, dir string, session *gat
 	if ended[0].State != s.ends {
 		return fmt.Errorf("it ended as %s, not %s", ended[0].State, s.ends)
 	}
-	paths, err := user.Download(ctx, before, filepath.Join(dir, "results", service.Name), "")
+	paths, err := user.Download(ctx, placed)
 	for _, path := range paths {
 		fmt.Fprintln(out, "  result:", path)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/requester"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
@@ -57,9 +58,10 @@ func runUtil(cmd *cobra.Command, util site.Util, store request.Store) error {
 	if err != nil {
 		return err
 	}
-	failures := util.Unmatched(requests)
+	cmd.Flags().Bool("json", util.JSON, "")
+	missing := requester.Missing(util.Query.TaskIDs, requests)
 	if util.Action == "" {
-		return errors.Join(append(failures, printRequests(cmd, util.JSON, requests))...)
+		return errors.Join(missing, printRequests(cmd, requests))
 	}
 	if util.Query.TaskIDs == nil {
 		requests = applicable(util.Action, requests)
@@ -73,5 +75,5 @@ func runUtil(cmd *cobra.Command, util site.Util, store request.Store) error {
 		return "resubmitted"
 	}
 	results := store.DoAll(cmd.Context(), util.Action, requests)
-	return errors.Join(append(failures, printDone(cmd, util.JSON, util.Action, results, verb))...)
+	return errors.Join(missing, printDone(cmd, util.Action, results, verb))
 }

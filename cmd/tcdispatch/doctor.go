@@ -2,8 +2,7 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,10 +20,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	offline := cmd.Flags().Bool("offline", false, "check only the settings and this machine")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		report := doctor.Examine(cmd.Context(), a.root, doctor.Options{Offline: *offline, Bundled: slices.Sorted(maps.Keys(bundled))})
-		err := output(cmd, *asJSON, showDiagnosis(report), func(t *table) { printDiagnosis(t, report) })
+		report := doctor.Examine(cmd.Context(), a.root, doctor.Options{Offline: *offline, Bundled: bundledNames()})
+		err := output(cmd, showDiagnosis(report), func(t *table) { printDiagnosis(t, report) })
 		if err != nil || report.Errors() == 0 {
 			return err
 		}
@@ -68,13 +66,13 @@ func showDiagnosis(report doctor.Report) diagnosis {
 func printDiagnosis(t *table, report doctor.Report) {
 	const indent = "    "
 	for _, p := range report.Problems {
-		t.row(fmt.Sprintf("%s: %s", p.Severity, p.Place()))
+		t.line("%s: %s", p.Severity, p.Place())
 		t.row(indent + p.Message)
 	}
 	for _, check := range report.Passed {
 		t.row("ok: " + check)
 	}
-	t.row(fmt.Sprintf("Errors: %d. Warnings: %d.", report.Errors(), len(report.Problems)-report.Errors()))
+	t.line("Errors: %d. Warnings: %d.", report.Errors(), len(report.Problems)-report.Errors())
 	if len(report.Translators) > 0 {
 		t.section("TRANSLATOR", "KIND", "RUNS HERE")
 	}
@@ -83,22 +81,23 @@ func printDiagnosis(t *table, report doctor.Report) {
 		if translator.Obstacle != "" {
 			verdict = "no: " + translator.Obstacle
 		}
+		if !report.HasClient && translator.Kind == doctor.Unknown {
+			translator.Kind = "-" // the client's settings say
+		}
 		t.row(translator.Service, translator.Kind, verdict)
 	}
 	switch {
 	case !report.HasClient:
 	case len(report.Claimed) == 0:
 		t.section("This client would claim nothing, until a module offers a service that it can take.")
+	case len(report.Left) == 0:
+		t.section("This client would claim: " + strings.Trim(fmt.Sprint(report.Claimed), "[]"))
 	default:
 		t.section("This client would claim:")
 		for _, service := range report.Claimed {
 			t.row(indent + service.String())
 		}
-		if len(report.Left) == 0 {
-			t.section("These settings name no other service, so they leave nothing for Siemens' client.")
-			break
-		}
-		t.section("To leave the rest to Siemens' client, put this in its Service.properties, keeping any other name in its Service.Filters:")
+		t.section("If Siemens' client is to serve the rest, put this in its Service.properties, keeping any other name in its Service.Filters:")
 		for _, line := range doctor.FilterLines(report.Left) {
 			t.row(indent + line)
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,6 @@ func (a *app) initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.PasswordFile, "password-file", "", "a `file` that holds the user's password as plain text")
 	cmd.Flags().IntVar(&options.Port, "port", 0, "the scheduler's `port` (default 2001)")
 	cmd.Flags().StringVar(&options.ConsoleListen, "console", "", "the console's `host:port`, or off (default 127.0.0.1:8080)")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if options.URL == "" {
 			return usageError{errors.New("--tc-url must give Teamcenter's address, such as http://host:7001/tc")}
@@ -35,21 +33,18 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		out := cmd.OutOrStdout()
-		if *asJSON {
-			return printJSON(out, files)
-		}
-		for _, file := range files {
-			fmt.Fprintln(out, map[bool]string{true: "wrote", false: "kept "}[file.Written], file.Path)
-		}
-		fmt.Fprintln(out)
-		if !files[0].Written {
-			fmt.Fprintln(out, "The client's settings were there already, so the flags did not change them.")
-		} else if options.PasswordFile == "" {
-			fmt.Fprintf(out, "Give the password in the variable %s, or in a file that Service.Tc.PasswordFile names.\n", config.PasswordVariable)
-		}
-		_, err = fmt.Fprintln(out, "Next, with the same --root: tcdispatch doctor, then tcdispatch run")
-		return err
+		return output(cmd, files, func(t *table) {
+			for _, file := range files {
+				t.row(map[bool]string{true: "wrote", false: "kept"}[file.Written], file.Path)
+			}
+			t.row()
+			if !files[0].Written {
+				t.line("The client's settings were there already, so the flags did not change them.")
+			} else if options.PasswordFile == "" {
+				t.line("Give the password in the variable %s, or in a file that Service.Tc.PasswordFile names.", config.PasswordVariable)
+			}
+			t.line("Next: %s, then %s", a.spell("doctor"), a.spell("run"))
+		})
 	}
 	return cmd
 }

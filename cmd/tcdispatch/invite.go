@@ -2,8 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +33,6 @@ func (a *app) inviteCommand() *cobra.Command {
 	cmd.Flags().StringVar(&who.Name, "name", "", "the credential's `name`, for revoke (default: the part and a number)")
 	cmd.Flags().StringSliceVar(&services, "service", nil, "limit a module to `PROVIDER/service`; may be repeated")
 	cmd.Flags().StringSliceVar(&who.Addrs, "address", nil, "the scheduler's `host:port` as the newcomer reaches it (default: from its settings)")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if out == "" {
 			return usageError{errors.New("--out must name the file to write")}
@@ -58,15 +57,14 @@ func (a *app) inviteCommand() *cobra.Command {
 			return err
 		}
 		if len(who.Addrs) == 0 && net.ParseIP(settings.Host).IsLoopback() {
-			cmd.PrintErrf("The scheduler listens on %s, which only this machine can reach. For another, set Host in %s, restart, and invite again.\n",
-				settings.Host, settings.Where("Host").File)
+			note(cmd, "The scheduler listens on %s, which only this machine can reach. For another, set Host in %s, restart, revoke %s, and invite again.",
+				settings.Host, settings.Where("Host").File, entry.Name)
 		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), entry)
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Invited %s to the scheduler at %s.\nOn the newcomer, run: tcdispatch join %s\nTo undo, run here: tcdispatch revoke %[1]s\n",
-			entry.Name, strings.Join(addrs, ", "), out)
-		return err
+		return output(cmd, entry, func(t *table) {
+			t.line("Invited %s to the scheduler at %s.", entry.Name, strings.Join(addrs, ", "))
+			t.line("On the newcomer, run: tcdispatch join %s", out)
+			t.line("To undo, run here: %s", a.spell("revoke "+entry.Name))
+		})
 	}
 	return cmd
 }
@@ -77,7 +75,6 @@ func (a *app) joinCommand() *cobra.Command {
 		Short: "Make this root a member of the installation that wrote an invitation",
 		Args:  cobra.ExactArgs(1),
 	}
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		joined, err := trust.Join(a.root, args[0])
 		if err != nil {
@@ -89,19 +86,16 @@ func (a *app) joinCommand() *cobra.Command {
 				return err
 			}
 		}
-		w := cmd.OutOrStdout()
-		if *asJSON {
-			return printJSON(w, joined)
-		}
-		fmt.Fprintf(w, "Joined installation %s as %s %s.\n", joined.Installation, joined.Part, joined.Name)
-		for _, line := range joined.Added {
-			fmt.Fprintf(w, "Added to %s: %s\n", joined.SettingsFile, line)
-		}
-		if len(files) > 0 && files[0].Written {
-			fmt.Fprintf(w, "Wrote %s, which offers the bundled translators.\n", files[0].Path)
-		}
-		_, err = fmt.Fprintf(w, "Delete %s, which holds the key, then start with: tcdispatch run\n", args[0])
-		return err
+		return output(cmd, joined, func(t *table) {
+			t.line("Joined installation %s as %s %s.", joined.Installation, joined.Part, joined.Name)
+			for _, line := range joined.Added {
+				t.line("Added to %s: %s", joined.SettingsFile, line)
+			}
+			if len(files) > 0 && files[0].Written {
+				t.line("Wrote %s, which offers the bundled translators.", filepath.Join(a.root, config.TranslatorsFile))
+			}
+			t.line("Delete %s, which holds the key, then start with: %s", args[0], a.spell("run"))
+		})
 	}
 	return cmd
 }
@@ -113,17 +107,12 @@ func (a *app) revokeCommand() *cobra.Command {
 		Long:  "Withdraw an invited machine's credential, and end its connections. Run this on any node of the scheduler; NAME is what `invite` printed.",
 		Args:  cobra.ExactArgs(1),
 	}
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		entry, err := trust.Revoke(a.root, args[0])
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), entry)
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s.\n", entry.Name)
-		return err
+		return output(cmd, entry, func(t *table) { t.line("Revoked %s.", entry.Name) })
 	}
 	return cmd
 }

@@ -33,24 +33,27 @@ func TestLayout(t *testing.T) {
 		assert.Regexp(t, `^(cmd|integration|indirect|direct|gateway|plugins|tcmock)(/|$)`, name, "Go code stands only in these folders")
 	}
 
+	binary := packages["cmd/tcdispatch"]
 	for library, user := range map[string]string{
 		"github.com/hashicorp/go-plugin":        "plugins/host",
 		"github.com/go-resty/resty/v2":          "gateway/soa",
 		"github.com/hashicorp/go-retryablehttp": "gateway/soa",
-		"github.com/nats-io/nats.go/jetstream":  "gateway/queue",
 	} {
 		assert.Contains(t, packages[user].Imports, library, user)
-		assert.Contains(t, packages["cmd/tcdispatch"].Deps, module+user)
+		assert.Contains(t, binary.Deps, module+user)
 	}
+	assert.Contains(t, binary.Imports, "github.com/spf13/cobra")
 	failover := packages["integration/failover"]
 	assert.Contains(t, slices.Concat(failover.TestImports, failover.XTestImports), "github.com/testcontainers/testcontainers-go")
 
-	for name, barred := range map[string]string{
-		"tcmock": module, "plugins": "github.com/nats-io/", "direct": "github.com/nats-io/", "indirect": "github.com/nats-io/",
-	} {
-		require.NotEmpty(t, packages[name].Deps, name)
-		for _, dep := range packages[name].Deps {
-			assert.False(t, strings.HasPrefix(dep, barred), "%s depends on %s", name, dep)
+	for _, kit := range []string{"plugins", "direct", "indirect"} {
+		require.NotEmpty(t, packages[kit].Deps, kit)
+		for _, dep := range packages[kit].Deps {
+			assert.NotContains(t, dep, "nats-io", "an author's binary that imports %s carries NATS", kit)
 		}
+	}
+	require.NotEmpty(t, packages["tcmock"].Deps)
+	for _, dep := range packages["tcmock"].Deps {
+		assert.True(t, !strings.HasPrefix(dep, module) || strings.HasPrefix(dep, module+"tcmock/"), "tcmock depends on %s", dep)
 	}
 }

@@ -9,9 +9,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
 // version is set by the linker in a release.
@@ -24,6 +27,19 @@ type app struct {
 
 // usageError marks a mistake in the command line, which exits with status 2.
 type usageError struct{ error }
+
+// spell gives a command line for this root, as the user can type it.
+func (a *app) spell(command string) string {
+	if a.root == defaultRoot() {
+		return "tcdispatch " + command
+	}
+	if strings.ContainsRune(a.root, ' ') {
+		return `tcdispatch --root "` + a.root + `" ` + command
+	}
+	return "tcdispatch --root " + a.root + " " + command
+}
+
+func defaultRoot() string { return cmp.Or(os.Getenv("TCDISPATCH_ROOT"), ".") }
 
 func main() {
 	// The first signal asks for an orderly end; the second has its usual effect.
@@ -40,31 +56,22 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.root, "root", cmp.Or(os.Getenv("TCDISPATCH_ROOT"), "."),
-		"the installation's `folder` (or TCDISPATCH_ROOT)")
-	root.AddCommand(
-		a.demoCommand(),
-		a.runCommand(),
-		a.requestCommand(),
-		a.pingCommand(),
-		a.statusCommand(),
-		a.consoleCommand(),
-		a.statsCommand(),
-		a.pauseCommand(),
-		a.resumeCommand(),
-		a.drainCommand(),
-		a.stopCommand(),
-		a.initCommand(),
-		a.doctorCommand(),
-		a.historyCommand(),
-		a.dispatcherUtilCommand(),
-		a.pluginCommand(),
-		serveCommand(),
-		a.inviteCommand(),
-		a.joinCommand(),
-		a.revokeCommand(),
-		a.serviceCommand(),
-	)
+	root.PersistentFlags().StringVar(&a.root, "root", defaultRoot(), "the installation's `folder` (or TCDISPATCH_ROOT)")
+	requests := &cobra.Command{Use: "request", Short: "Create, look at and change requests in Teamcenter"}
+	requests.AddCommand(withJSON(
+		a.createCommand(), a.listCommand(), a.showCommand(), a.explainCommand(), a.logsCommand(), a.waitCommand(),
+		a.actionCommand(request.Cancel, "End requests, and stop their translators"),
+		a.actionCommand(request.Resubmit, "Start final requests again"),
+		a.actionCommand(request.Remove, "Mark live requests DELETE, and remove final ones from Teamcenter"),
+	)...)
+	plugin := &cobra.Command{Use: "plugin", Short: "Write, try and list translators"}
+	plugin.AddCommand(withJSON(pluginNewCommand(), a.pluginListCommand(), a.pluginRunCommand())...)
+	root.AddCommand(requests, plugin, demoCommand(), a.runCommand(), a.dispatcherUtilCommand(), a.serviceCommand(), serveCommand())
+	root.AddCommand(withJSON(
+		a.initCommand(), a.doctorCommand(), a.inviteCommand(), a.joinCommand(), a.revokeCommand(),
+		a.pingCommand(), a.statusCommand(), a.consoleCommand(), a.statsCommand(), a.historyCommand(),
+		a.pauseCommand(), a.resumeCommand(), a.drainCommand(), a.stopCommand(),
+	)...)
 	return root
 }
 

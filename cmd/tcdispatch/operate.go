@@ -9,23 +9,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tcdispatch/tcdispatch/gateway"
+	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
 func (a *app) pingCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use: "ping [client] [scheduler] [module]", Short: "Say whether the parts are running and working",
-		ValidArgs: partNames, Args: onlyParts,
+		ValidArgs: partNames, Args: onlyParts, RunE: a.ping,
 	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.ping(cmd, args, *asJSON) }
-	return cmd
 }
 
-func (a *app) ping(cmd *cobra.Command, args []string, asJSON bool) error {
+func (a *app) ping(cmd *cobra.Command, args []string) error {
 	healths := gateway.Ping(cmd.Context(), a.root, a.parts(args))
-	err := output(cmd, asJSON, healths, func(t *table) {
+	err := output(cmd, healths, func(t *table) {
 		for _, h := range healths {
 			if h.Working {
 				h.Problem = "working"
@@ -43,15 +42,23 @@ func (a *app) stopCommand() *cobra.Command {
 	}
 	name := cmd.Flags().String("name", "", "stop only the client or module of this `name`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		none := true
-		err := gateway.Stop(cmd.Context(), a.root, a.parts(args), *name, func(s queue.Status) {
-			none = false
-			fmt.Fprintf(cmd.OutOrStdout(), "%s %s has stopped\n", s.Part, s.Name)
-		})
-		if none && err == nil {
-			fmt.Fprintln(cmd.OutOrStdout(), "nothing to stop: no such part is running in this root")
+		if err := config.CheckRoot(a.root); err != nil {
+			return err
 		}
-		return err
+		type part struct {
+			Part queue.Part `json:"part"`
+			Name string     `json:"name"`
+		}
+		stopped := []part{}
+		err := gateway.Stop(cmd.Context(), a.root, a.parts(args), *name, func(s queue.Status) { stopped = append(stopped, part{s.Part, s.Name}) })
+		return errors.Join(err, output(cmd, stopped, func(t *table) {
+			for _, s := range stopped {
+				t.line("%s %s has stopped", s.Part, s.Name)
+			}
+			if len(stopped) == 0 && err == nil {
+				t.line("nothing to stop: no such part is running in this root")
+			}
+		}))
 	}
 	return cmd
 }
@@ -59,6 +66,9 @@ func (a *app) stopCommand() *cobra.Command {
 // withScheduler makes a command's code out of one that needs the scheduler.
 func (a *app) withScheduler(run func(*cobra.Command, []string, *queue.Conn) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := config.CheckRoot(a.root); err != nil {
+			return err
+		}
 		conn, err := gateway.Connect(a.root)
 		if err != nil {
 			return err
@@ -91,49 +101,53 @@ func (a *app) switchCommand(name, short, done string, paused bool) *cobra.Comman
 				return err
 			}
 			if len(args) == 0 {
-				fmt.Fprintln(cmd.OutOrStdout(), done, "all services")
-				return nil
+				return printControls(cmd, conn, done+" all services")
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), done, service)
 			roster, err := conn.AskRoster(cmd.Context())
 			if _, offered := roster.Offers()[service]; err == nil && !offered {
-				fmt.Fprintf(cmd.ErrOrStderr(), "note: no running module offers %s\n", service)
+				note(cmd, "note: no running module offers %s", service)
 			}
-			return nil
+			return printControls(cmd, conn, done+" "+service.String())
 		}),
 	}
+}
+
+// printControls says what was done or, as JSON, all that is now paused or drained.
+func printControls(cmd *cobra.Command, conn *queue.Conn, done string) error {
+	controls, err := conn.ReadControls(cmd.Context())
+	if err != nil {
+		return err
+	}
+	return output(cmd, controls, func(t *table) { t.row(done) })
 }
 
 func (a *app) drainCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "drain MODULE", Short: "Let a module finish its tasks and take no more", Args: cobra.ExactArgs(1)}
 	undo := cmd.Flags().Bool("undo", false, "let it take tasks again")
 	wait := cmd.Flags().Bool("wait", false, "return only when its tasks have ended")
+	cmd.MarkFlagsMutuallyExclusive("undo", "wait")
 	cmd.RunE = a.withScheduler(func(cmd *cobra.Command, args []string, conn *queue.Conn) error {
 		ctx, name := cmd.Context(), args[0]
-		find := func(busy bool) (bool, error) {
-			roster, err := conn.AskRoster(ctx)
-			return slices.ContainsFunc(roster.Modules, func(m queue.Status) bool {
-				return m.Name == name && (!busy || !m.Draining || len(m.Running) > 0)
-			}), err
+		named := func(m queue.Status) bool { return m.Name == name }
+		busy := func(m queue.Status) bool { return named(m) && (!m.Draining || len(m.Running) > 0) }
+		roster, err := conn.AskRoster(ctx)
+		if err == nil && !*undo && !slices.ContainsFunc(roster.Modules, named) {
+			err = fmt.Errorf("no running module is named %q: `tcdispatch status` lists them", name)
 		}
-		if found, err := find(false); !found && !*undo {
-			return errors.Join(err, fmt.Errorf("no running module is named %q: `tcdispatch status` lists them", name))
+		if err == nil {
+			err = conn.Drain(ctx, name, !*undo)
 		}
-		if err := conn.Drain(ctx, name, !*undo); err != nil {
-			return err
-		}
-		if *undo {
-			fmt.Fprintf(cmd.OutOrStdout(), "module %s takes tasks again\n", name)
-			return nil
-		}
-		fmt.Fprintf(cmd.OutOrStdout(), "module %s takes no new tasks, until `tcdispatch drain --undo %[1]s`\n", name)
-		for *wait {
-			if busy, err := find(true); !busy {
-				return err
+		for err == nil && *wait && slices.ContainsFunc(roster.Modules, busy) {
+			if err = pace.Sleep(ctx, 200*time.Millisecond); err == nil {
+				roster, err = conn.AskRoster(ctx)
 			}
-			time.Sleep(200 * time.Millisecond)
 		}
-		return nil
+		if err != nil {
+			return err
+		} else if *undo {
+			return printControls(cmd, conn, "module "+name+" takes tasks again")
+		}
+		return printControls(cmd, conn, fmt.Sprintf("module %s takes no new tasks, until `%s`", name, a.spell("drain --undo "+name)))
 	})
 	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +54,6 @@ func listTranslator(entry *config.Entry) listedTranslator {
 
 func (a *app) pluginListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the translators in this root's settings", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		module, err := config.LoadModule(a.root)
 		if err != nil {
@@ -68,13 +66,13 @@ func (a *app) pluginListCommand() *cobra.Command {
 		// These include a file that could not be read, whose translators are in no row.
 		for _, problem := range module.Problems {
 			if problem.Severity == config.Error {
-				fmt.Fprintln(cmd.ErrOrStderr(), mask.Line(problem.Error()))
+				note(cmd, "%v", problem)
 			}
 		}
 		if len(rows) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "%s has no translators. 'tcdispatch init' sets up the bundled ones, and --root names another folder.\n", module.Root)
+			note(cmd, "%s has no translators. 'tcdispatch init' sets up the bundled ones, and --root names another folder.", module.Root)
 		}
-		return output(cmd, *asJSON, rows, func(t *table) {
+		return output(cmd, rows, func(t *table) {
 			t.row("SERVICE", "STATUS", "TYPE", "LIMIT", "TIMEOUT", "PROGRAM")
 			for _, row := range rows {
 				service := request.Service{Provider: row.Provider, Name: row.Service}

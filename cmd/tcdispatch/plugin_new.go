@@ -27,15 +27,14 @@ func pluginNewCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Kind, "kind", "", "the `kind`: script, indirect or direct")
 	cmd.Flags().StringVar(&o.Provider, "provider", "ACME", "the provider's `name` in requests")
 	cmd.Flags().StringVar(&o.SDK, "sdk", "", "the `folder` of a clone of tcdispatch, for the kinds in Go (default: the one around this program, or around here)")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		files, err := scaffold.Write(".", o)
 		if err != nil {
 			return err
 		}
 		service := o.Provider + "/" + o.Name
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), struct {
+		if wantsJSON(cmd) {
+			return printJSON(cmd, struct {
 				Dir     string   `json:"dir"`
 				Service string   `json:"service"`
 				Files   []string `json:"files"`

@@ -13,15 +13,15 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
-	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
 // localRun is what "plugin run" prints.
 type localRun struct {
 	Service request.Service `json:"service"`
-	plugins.Outcome
+	outcome.Outcome
 	// State is what a request would end as, once any Load had stored the results.
 	State   request.State `json:"state,omitempty"`
 	Tries   int           `json:"tries"`
@@ -30,29 +30,20 @@ type localRun struct {
 	Output  string        `json:"output"`
 }
 
-var finalStates = map[plugins.Kind]request.State{
-	plugins.Done: request.Complete, plugins.KindNothing: request.NoTrans, plugins.KindSplit: request.Superseded, plugins.KindFailed: request.Terminal,
-}
-
 func (a *app) pluginRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run PROVIDER/service FILE [MORE...]",
 		Short: "Run a translator on a local file, with no Teamcenter",
 		Long: `Run a translator on a copy of FILE as a module would, with its tries, watchdog, error strings and
-Postprocess, and print its command line, its output and the verdict. More files are put beside the first.
-Prepare and Load do not run.`,
+Postprocess, and print its command line, its output and the verdict. FILE and any MORE stand for the files
+of one dataset. Prepare and Load do not run.`,
 		Example: "  tcdispatch plugin run TCDISPATCH/texttopdf notes.txt --out .",
 		Args:    cobra.MinimumNArgs(2),
 	}
-	pairs := cmd.Flags().StringArray("arg", nil, "a request's argument, as `KEY=VALUE`; may be repeated")
+	options := pairsFlag(cmd, "arg", "a request's argument, as `KEY=VALUE`")
 	out := cmd.Flags().String("out", "", "the `folder` for the results (default: a temporary one, which is kept)")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		service, err := request.ParseService(args[0])
-		if err != nil {
-			return usageError{err}
-		}
-		options, err := parsePairs(*pairs)
 		if err != nil {
 			return usageError{err}
 		}
@@ -77,7 +68,7 @@ Prepare and Load do not run.`,
 		}
 		var log strings.Builder
 		job.Log = cmd.OutOrStdout()
-		if *asJSON {
+		if wantsJSON(cmd) {
 			job.Log = &log
 		}
 		if spec.Plugin != "" {
@@ -89,13 +80,13 @@ Prepare and Load do not run.`,
 		runner.StartDaemon(cmd.Context(), spec, cmd.ErrOrStderr())
 		started := time.Now()
 		report := runner.Run(cmd.Context(), job.Job)
-		run := localRun{Service: service, Outcome: report.Outcome, State: finalStates[report.Outcome.Kind],
+		run := localRun{Service: service, Outcome: report.Outcome, State: report.Outcome.Kind.State(),
 			Tries: report.Tries, Seconds: time.Since(started).Seconds(), Output: log.String()}
 		if run.Results, err = job.CopyResults(report, *out); err != nil {
 			return fmt.Errorf("the translator succeeded, but its results are still in %s: %w", job.ResultDir, err)
 		}
-		if *asJSON {
-			err = printJSON(cmd.OutOrStdout(), run)
+		if wantsJSON(cmd) {
+			err = printJSON(cmd, run)
 		} else {
 			run.print(cmd.OutOrStdout())
 		}

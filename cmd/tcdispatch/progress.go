@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
@@ -23,7 +24,8 @@ type progress struct {
 	current *progressbar.ProgressBar
 }
 
-func newProgress(w io.Writer) *progress {
+func newProgress(cmd *cobra.Command) *progress {
+	w := cmd.ErrOrStderr()
 	file, isFile := w.(*os.File)
 	return &progress{w: w, terminal: isFile && term.IsTerminal(int(file.Fd()))}
 }
@@ -68,10 +70,7 @@ func (p *progress) state(r request.Request) {
 	}
 }
 
-func (p *progress) results(paths []string, err error) {
-	if err != nil {
-		return
-	}
+func (p *progress) results(paths []string) {
 	if len(paths) == 0 {
 		p.line("the request stored no new file")
 	}

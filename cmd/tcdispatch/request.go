@@ -1,94 +1,78 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tcdispatch/tcdispatch/gateway"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/requester"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
-func (a *app) requestCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "request", Short: "Create, look at and change requests in Teamcenter"}
-	cmd.AddCommand(
-		a.requestCreateCommand(),
-		a.requestListCommand(),
-		a.requestShowCommand(),
-		a.requestExplainCommand(),
-		a.requestLogsCommand(),
-		a.requestWaitCommand(),
-		a.requestActionCommand(request.Cancel, "End requests, and stop their translators"),
-		a.requestActionCommand(request.Resubmit, "Start final requests again"),
-		a.requestActionCommand(request.Remove, "Mark live requests DELETE, and remove final ones from Teamcenter"),
-	)
-	return cmd
-}
+// teamcenterWait is how long a command waits for Teamcenter if it can do without.
+const teamcenterWait = 10 * time.Second
 
-// selection is the requests that a command line picks: by task id, by filters, or by both.
-type selection struct {
-	states        []string
-	service, user string
+// picker is a command that works on the requests that its command line picks: by task id, by filters, or by both.
+type picker struct {
 	// all lets a command line that picks nothing mean every request.
 	all bool
+	// run gets the requests oldest first.
+	run func(requester.Requester, []request.Request) error
+	// instead, if set, gets the task ids when Teamcenter is away.
+	instead func(taskIDs []string, why error) error
 }
 
-const selectionUsage = " [TASKID...] [--state S] [--service P/s] [--user U]"
-
-// withRequests gives cmd the flags that pick requests, and has it call run with those picked, oldest first.
-func (a *app) withRequests(cmd *cobra.Command, s selection, run func(*gateway.Session, []request.Request) error) *cobra.Command {
-	cmd.Use += selectionUsage
-	cmd.Flags().StringSliceVar(&s.states, "state", nil, "only requests in this `state`; may be repeated")
-	cmd.Flags().StringVar(&s.service, "service", "", "only requests for `PROVIDER/service`")
-	cmd.Flags().StringVar(&s.user, "user", "", "only requests of this `user`")
+func (a *app) picking(cmd *cobra.Command, p picker) *cobra.Command {
+	var s requester.Selection
+	cmd.Use += " [TASKID...] [--state S] [--service P/s] [--user U]"
+	// No filter may be empty: an unset variable in a script must not widen a delete.
+	valueFlag(cmd, &s.Service, "service", "only requests for `PROVIDER/service`", request.ParseService)
+	valueFlag(cmd, &s.User, "user", "only requests of this `user`", func(name string) (string, error) {
+		if name == "" {
+			return "", errors.New("name a user")
+		}
+		return name, nil
+	})
+	cmd.Flags().Func("state", "only requests in this `state`; may be repeated, or a list with commas", func(list string) error {
+		for text := range strings.SplitSeq(list, ",") {
+			state, err := request.ParseState(strings.TrimSpace(text))
+			if err != nil {
+				return err
+			}
+			s.States = append(s.States, state)
+		}
+		return nil
+	})
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		query, err := s.query(ids)
-		if err != nil {
-			return usageError{err}
+		if s.TaskIDs = ids; s.IsZero() && !p.all {
+			return usageError{errors.New("name a task id, or pick requests with --state, --service or --user")}
 		}
-		session, err := gateway.Login(a.root)
-		if err != nil {
-			return err
-		}
-		defer session.Close()
-		requests, err := session.List(cmd.Context(), query)
+		user, err := requester.Login(a.root)
 		if err != nil {
 			return err
 		}
-		found := map[string]bool{}
-		requests = slices.DeleteFunc(requests, func(r request.Request) bool {
-			found[r.TaskID] = true
-			return s.user != "" && !strings.EqualFold(r.Requester(session.Settings.User), s.user)
-		})
-		if i := slices.IndexFunc(ids, func(id string) bool { return !found[id] }); i >= 0 && s.service == "" && s.states == nil {
-			return fmt.Errorf("there is no request with the task id %q", ids[i])
+		defer user.Close()
+		ctx, optional := cmd.Context(), p.instead != nil && len(ids) > 0
+		if optional {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, teamcenterWait)
+			defer cancel()
 		}
-		return run(session, requests)
+		requests, err := user.Pick(ctx, s)
+		switch {
+		case err == nil:
+			return p.run(user, requests)
+		case optional && soa.Transient(err):
+			return p.instead(ids, err)
+		case optional && errors.Is(err, context.DeadlineExceeded):
+			return p.instead(ids, fmt.Errorf("%w: it did not answer within %s", soa.ErrAway, teamcenterWait))
+		}
+		return err
 	}
 	return cmd
-}
-
-func (s selection) query(ids []string) (request.Query, error) {
-	query := request.Query{TaskIDs: ids}
-	for _, text := range s.states {
-		state, err := request.ParseState(text)
-		if err != nil {
-			return query, err
-		}
-		query.States = append(query.States, state)
-	}
-	switch {
-	case s.service != "":
-		service, err := request.ParseService(s.service)
-		return query.Of(service), err
-	case len(ids) > 0 || query.States != nil:
-	case s.user == "" && !s.all:
-		return query, errors.New("name a task id, or pick requests with --state, --service or --user")
-	default:
-		query.States = request.States()
-	}
-	return query, nil
 }

@@ -7,19 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tcdispatch/tcdispatch/gateway"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/requester"
 )
 
-func (a *app) requestActionCommand(action request.Action, short string) *cobra.Command {
+func (a *app) actionCommand(action request.Action, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: string(action), Short: short}
 	var force bool
 	if action == request.Resubmit {
 		cmd.Flags().BoolVar(&force, "force", false, "also restart requests that are in progress")
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "only list the requests that would be changed")
-	asJSON := jsonFlag(cmd)
-	return a.withRequests(cmd, selection{}, func(session *gateway.Session, requests []request.Request) error {
+	return a.picking(cmd, picker{run: func(user requester.Requester, requests []request.Request) error {
 		if force {
 			action = request.ForceResubmit
 		}
@@ -27,18 +26,19 @@ func (a *app) requestActionCommand(action request.Action, short string) *cobra.C
 			requests = applicable(action, requests)
 		}
 		if *dryRun {
-			return printRequests(cmd, *asJSON, requests)
+			note(cmd, "Nothing is changed. Without --dry-run, these would be: %d", len(requests))
+			return printRequests(cmd, requests)
 		}
 		if len(requests) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "no request that matches can take a %s\n", action)
+			note(cmd, "no request that matches can take a %s", action)
 		}
-		return printDone(cmd, *asJSON, action, session.DoAll(cmd.Context(), action, requests), func(done request.Done) string {
+		return printDone(cmd, action, user.DoAll(cmd.Context(), action, requests), func(done request.Done) string {
 			if done.Removed {
 				return "removed"
 			}
 			return string(done.State)
 		})
-	})
+	}})
 }
 
 // applicable is what a filter means: those that the action applies to. A task id means that very one.
@@ -47,14 +47,14 @@ func applicable(action request.Action, requests []request.Request) []request.Req
 }
 
 // printDone lists the requests that an action changed, each with its word, and fails for the others.
-func printDone(cmd *cobra.Command, asJSON bool, action request.Action, results []request.Done, word func(request.Done) string) error {
+func printDone(cmd *cobra.Command, action request.Action, results []request.Done, word func(request.Done) string) error {
 	var failures []error
 	for _, done := range results {
 		if done.Error != "" {
 			failures = append(failures, fmt.Errorf("cannot %s %s: %s", action, done.TaskID, done.Error))
 		}
 	}
-	return errors.Join(append(failures, output(cmd, asJSON, results, func(t *table) {
+	return errors.Join(append(failures, output(cmd, results, func(t *table) {
 		for _, done := range results {
 			if done.Error == "" {
 				t.row(done.TaskID, word(done))

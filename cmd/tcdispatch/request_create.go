@@ -4,171 +4,130 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tcdispatch/tcdispatch/gateway"
+	"github.com/tcdispatch/tcdispatch/gateway/explain"
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/requester"
-	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
-// order is the command line of request create.
-type order struct {
-	request.Draft
-	objects, items, secondary, args, dataFiles []string
-	file, datasetType, out                     string
-	every                                      time.Duration
-	wait                                       bool
-}
+const defaultPriority = 2
 
-func (a *app) requestCreateCommand() *cobra.Command {
-	var o order
+func (a *app) createCommand() *cobra.Command {
+	var o requester.Order
 	cmd := &cobra.Command{
 		Use:     "create PROVIDER/service [--object UID | --item ID/REV | --file FILE]",
 		Short:   "Ask for a translation, and print its task id",
 		Example: "  tcdispatch request create SIEMENS/tozipfile --file notes.txt --wait --out results",
-		Args:    cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return o.check(args[0]) }),
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.objects, "object", nil, "a primary object's `uid`; may be repeated")
-	flags.StringArrayVar(&o.items, "item", nil, "an item revision as a primary object, `ID/REV`; may be repeated")
-	flags.StringVar(&o.file, "file", "", "a local `file`, which is uploaded to a new item")
-	flags.StringVar(&o.datasetType, "dataset-type", "", "the `type` of --file's dataset (default: by SourceTypes and extension)")
-	flags.StringArrayVar(&o.secondary, "secondary", nil, "a secondary object's `uid`; may be repeated")
-	flags.StringArrayVar(&o.args, "arg", nil, "an argument, `KEY=VALUE`; may be repeated")
-	flags.StringArrayVar(&o.dataFiles, "data-file", nil, "a data file, `KEY=FILE`; may be repeated")
-	flags.IntVar(&o.Priority, "priority", 2, "from 0 to 3, the highest")
-	flags.Func("start", "not before this local `time`, such as '2027-01-05 22:00'; or RFC 3339", setTime(&o.Start))
-	flags.DurationVar(&o.every, "every", 0, "repeat at this `interval`, such as 24h")
-	flags.Func("until", "do not repeat after this `time`", setTime(&o.End))
-	flags.BoolVar(&o.wait, "wait", false, "wait for the end, and exit 0 on success")
-	flags.StringVar(&o.out, "out", "", "wait, and download the results into this `folder`")
-	limit, asJSON := timeoutFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		session, err := gateway.Login(a.root)
-		if err != nil {
-			return err
+	flags.StringArrayVar(&o.Objects, "object", nil, "a primary object's `uid`; may be repeated")
+	flags.StringArrayVar(&o.Items, "item", nil, "an item revision as a primary object, `ID/REV`; may be repeated")
+	flags.StringVar(&o.File, "file", "", "a local `file`, which is uploaded to a new item")
+	flags.StringVar(&o.DatasetType, "dataset-type", "", "the `type` of --file's dataset (default: by SourceTypes and extension)")
+	flags.StringArrayVar(&o.Secondaries, "secondary", nil, "a secondary object's `uid`; may be repeated")
+	o.Args, o.Attachments = pairsFlag(cmd, "arg", "an argument, `KEY=VALUE`"), pairsFlag(cmd, "data-file", "a data file, `KEY=FILE`")
+	flags.IntVar(&o.Priority, "priority", defaultPriority, "from 0 to 3, the highest")
+	valueFlag(cmd, &o.Start, "start", "not before this local `time`, such as '2027-01-05 22:00'; or RFC 3339", parseTime)
+	valueFlag(cmd, &o.End, "until", "do not repeat after this `time`", parseTime)
+	every := flags.Duration("every", 0, "repeat at this `interval`, such as 24h")
+	flags.StringVar(&o.Out, "out", "", "wait, and download the results into this `folder`")
+	wait, limit := flags.Bool("wait", false, "wait for the end, and exit 0 on success"), timeoutFlag(cmd)
+	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
+		switch {
+		case o.Priority < 0 || o.Priority > 3:
+			return fmt.Errorf("--priority must be from 0 to 3, not %d", o.Priority)
+		case *every < 0 || *every%time.Second != 0:
+			return errors.New("--every must be a whole number of seconds")
+		case *every == 0 && !o.End.IsZero():
+			return errors.New("--until needs --every")
+		case o.DatasetType != "" && o.File == "":
+			return errors.New("--dataset-type needs --file")
 		}
-		defer session.Close()
-		user, show := requester.Requester{Store: session.Store, Files: session.Files}, newProgress(cmd.ErrOrStderr())
-		defer show.clear()
-		if err := o.resolve(fms.WithProgress(cmd.Context(), show.transfer), user, session.Settings.Route(o.Service).SourceTypes); err != nil {
-			return err
-		}
-		var before requester.Snapshot
-		if o.out != "" {
-			if before, err = user.Snapshot(cmd.Context(), slices.Concat(o.Primary, o.Secondary)); err != nil {
-				return err
-			}
-		}
-		r, err := user.Ask(cmd.Context(), o.Draft)
-		if show.clear(); err != nil {
-			return err
-		}
-		created := struct {
-			shownRequest
-			Results []string `json:"results,omitempty"`
-		}{shownRequest: showRequests([]request.Request{r})[0]}
-		if !*asJSON {
-			fmt.Fprintln(cmd.OutOrStdout(), r.TaskID)
-		}
-		if o.wait || o.out != "" {
-			_, err = a.waitFor(cmd, session, []request.Request{r}, *limit, func(now request.Request) {
-				if now.UID == r.UID {
-					created.shownRequest = showRequests([]request.Request{now})[0]
-				}
-			})
-		}
-		if err == nil && o.out != "" {
-			created.Results, err = user.Download(cmd.Context(), before, o.out, o.file)
-			show.results(created.Results, err)
-		}
-		if *asJSON {
-			return errors.Join(err, printJSON(cmd.OutOrStdout(), created))
-		}
+		o.Interval = int(*every / time.Second)
+		o.Service, err = request.ParseService(args[0])
 		return err
+	})
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.create(cmd, o, *wait || o.Out != "" || *limit > 0, *limit)
 	}
 	return cmd
 }
 
-func setTime(to *time.Time) func(string) error {
-	return func(text string) (err error) {
-		for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly} {
-			if *to, err = time.ParseInLocation(layout, text, time.Local); err == nil {
-				return nil
+func (a *app) create(cmd *cobra.Command, o requester.Order, wait bool, limit time.Duration) error {
+	user, err := requester.Login(a.root)
+	if err != nil {
+		return err
+	}
+	defer user.Close()
+	show := newProgress(cmd)
+	placed, err := user.Place(fms.WithProgress(cmd.Context(), show.transfer), o)
+	if show.clear(); err != nil {
+		return err
+	}
+	if !wantsJSON(cmd) {
+		fmt.Fprintln(cmd.OutOrStdout(), placed.TaskID)
+	}
+	var results []string
+	if wait {
+		_, err = waitFor(cmd, user, []request.Request{placed.Request}, limit, func(now request.Request) {
+			if now.UID == placed.UID {
+				placed.Request = now
 			}
+		})
+	}
+	if err == nil && o.Out != "" {
+		if results, err = user.Download(cmd.Context(), placed); err == nil {
+			show.results(results)
 		}
-		return errors.New("write a time as '2027-01-05 22:00', or as 2027-01-05T22:00:00+01:00")
 	}
+	return errors.Join(err, output(cmd, struct {
+		shownRequest
+		Results []string `json:"results,omitempty"`
+	}{showRequests([]request.Request{placed.Request})[0], results}, func(*table) {}))
 }
 
-func (o *order) check(service string) (err error) {
-	if o.Priority < 0 || o.Priority > 3 {
-		return fmt.Errorf("--priority must be from 0 to 3, not %d", o.Priority)
-	}
-	if o.every < 0 || o.every%time.Second != 0 {
-		return errors.New("--every must be a whole number of seconds")
-	}
-	o.Type, o.Interval = "OnDemand", int(o.every/time.Second)
-	if o.Args, err = parsePairs(o.args); err != nil {
-		return err
-	}
-	if _, err = parsePairs(o.dataFiles); err != nil {
-		return err
-	}
-	o.Service, err = request.ParseService(service)
-	return err
+func timeoutFlag(cmd *cobra.Command) *time.Duration {
+	return cmd.Flags().Duration("timeout", 0, "wait no longer than this `time`, such as 10m; the request goes on")
 }
 
-// resolve finds the objects that the command line names, and uploads its files.
-func (o *order) resolve(ctx context.Context, user requester.Requester, sourceTypes []string) (err error) {
-	if o.Primary, err = user.Objects(ctx, o.objects); err != nil {
-		return err
+func (a *app) waitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "wait", Short: "Wait for requests to end, and exit 0 if they succeed",
+		Long: "Wait for requests to end, following their successors and the survivors of duplicates. Exit 0 if all the work succeeded.",
 	}
-	if o.Secondary, err = user.Objects(ctx, o.secondary); err != nil {
-		return err
-	}
-	for _, item := range o.items {
-		revision, err := user.Revision(ctx, item)
-		if err != nil {
+	limit := timeoutFlag(cmd)
+	return a.picking(cmd, picker{run: func(user requester.Requester, requests []request.Request) error {
+		ended, err := waitFor(cmd, user, requests, *limit, func(request.Request) {})
+		if ended == nil && err != nil {
 			return err
 		}
-		o.Primary = append(o.Primary, revision)
-	}
-	o.DataFiles = map[string]soa.Ref{}
-	for _, pair := range o.dataFiles {
-		key, path, _ := strings.Cut(pair, "=")
-		if o.DataFiles[key], err = user.Upload(ctx, user.Files, path); err != nil {
-			return err
-		}
-	}
-	if o.file == "" {
-		return nil
-	}
-	if o.datasetType != "" {
-		sourceTypes = []string{o.datasetType}
-	}
-	dataset, err := user.NewDataset(ctx, o.file, sourceTypes)
-	o.Primary = append(o.Primary, dataset)
-	return err
+		return errors.Join(err, printRequests(cmd, ended))
+	}})
 }
 
-// parsePairs reads a request's arguments or data files, as flags give them.
-func parsePairs(pairs []string) (map[string]string, error) {
-	values := map[string]string{}
-	for _, pair := range pairs {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return nil, fmt.Errorf("%q is not of the form KEY=VALUE", pair)
-		} else if request.IsOwnKey(key) {
-			return nil, fmt.Errorf("the key %q is the gateway's own", key)
-		}
-		values[key] = value
+// waitFor shows each state as it comes, and gives the requests that did the work. The error says why it is not done.
+func waitFor(cmd *cobra.Command, user requester.Requester, requests []request.Request, limit time.Duration, seen func(request.Request)) ([]request.Request, error) {
+	ctx, show := cmd.Context(), newProgress(cmd)
+	defer show.clear()
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("gave up after %s", limit))
+		defer cancel()
 	}
-	return values, nil
+	listener := requester.Listener{
+		State: func(r request.Request) { show.state(r); seen(r) },
+		Stall: func(e explain.Explanation) { show.line("%s waits: %s %s", e.TaskID, e.Reason, e.Remedy) },
+	}
+	if show.terminal {
+		listener.Progress = show.bar
+	}
+	ended, err := user.Wait(ctx, requests, listener)
+	if err != nil {
+		return nil, err
+	}
+	return ended, requester.Failure(ended)
 }

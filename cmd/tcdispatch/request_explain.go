@@ -1,69 +1,32 @@
 package main
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tcdispatch/tcdispatch/gateway"
 	"github.com/tcdispatch/tcdispatch/gateway/explain"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
-	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/gateway/requester"
 )
 
-// orWithoutTeamcenter has a command that was given task ids call instead if Teamcenter is away, or silent for long.
-// The limit is on the context of cmd; what follows the reading of the requests takes that of its root.
-func orWithoutTeamcenter(cmd *cobra.Command, instead func(ids []string, why error) error) {
-	const patience = 10 * time.Second
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		if len(ids) == 0 {
-			return run(cmd, ids)
-		}
-		whole := cmd.Context()
-		ctx, cancel := context.WithTimeout(whole, patience)
-		defer cancel()
-		cmd.SetContext(ctx)
-		err := run(cmd, ids)
-		if cmd.SetContext(whole); errors.Is(err, context.DeadlineExceeded) && !soa.Transient(err) {
-			err = fmt.Errorf("%w: it did not answer within %s", soa.ErrAway, patience)
-		}
-		if soa.Transient(err) {
-			return instead(ids, err)
-		}
-		return err
-	}
-}
-
-func (a *app) requestExplainCommand() *cobra.Command {
+func (a *app) explainCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "explain", Short: "Say why a request is where it is, and what to do about it"}
-	asJSON := jsonFlag(cmd)
-	show := func(explanations []explain.Explanation) error {
-		if *asJSON && cmd.Flags().NArg() == 1 && len(explanations) == 1 {
-			return printJSON(cmd.OutOrStdout(), explanations[0])
-		}
-		return output(cmd, *asJSON, explanations, func(t *table) {
-			for i, e := range explanations {
-				if i > 0 {
-					t.row()
-				}
-				printExplanation(t, e)
+	return a.picking(cmd, picker{
+		run: func(user requester.Requester, requests []request.Request) error {
+			if len(requests) == 0 {
+				note(cmd, "no request matches")
 			}
-		})
-	}
-	a.withRequests(cmd, selection{}, func(session *gateway.Session, requests []request.Request) error {
-		if len(requests) == 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "no request matches")
-		}
-		return show(session.Explain(cmd.Root().Context(), requests))
+			return outputEach(cmd, user.Explain(cmd.Context(), requests), printExplanation)
+		},
+		instead: func(ids []string, why error) error {
+			return outputEach(cmd, gateway.ExplainUnread(cmd.Context(), a.root, ids, why), printExplanation)
+		},
 	})
-	orWithoutTeamcenter(cmd, func(ids []string, why error) error {
-		return show(gateway.ExplainUnread(cmd.Context(), a.root, ids, why))
-	})
-	return cmd
 }
 
 func printExplanation(t *table, e explain.Explanation) {
@@ -82,4 +45,63 @@ func printExplanation(t *table, e explain.Explanation) {
 	t.row("Cause", e.Cause.Title())
 	t.row("", e.Reason)
 	t.row("Remedy", e.Remedy)
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "logs", Short: "Print a request's log, which joins the client's, the module's and the translator's words"}
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing until the request ends; with --json, one object a line")
+	return a.picking(cmd, picker{
+		run: func(user requester.Requester, requests []request.Request) error {
+			if !*follow {
+				return printLogs(cmd, requests, func(r request.Request) (gateway.TaskLog, error) { return user.Log(cmd.Context(), r) })
+			}
+			if len(requests) != 1 {
+				return usageError{fmt.Errorf("--follow takes one request, and %d are picked", len(requests))}
+			}
+			return user.FollowLog(cmd.Context(), requests[0], func(log gateway.TaskLog) error {
+				if wantsJSON(cmd) {
+					return json.NewEncoder(cmd.OutOrStdout()).Encode(log)
+				}
+				return printLines(cmd, log)
+			})
+		},
+		instead: func(ids []string, why error) error {
+			note(cmd, "showing only what this root has now, because %v", why)
+			return printLogs(cmd, ids, func(id string) (gateway.TaskLog, error) {
+				log, err := gateway.LocalLog(a.root, id)
+				if errors.Is(err, fs.ErrNotExist) {
+					err = fmt.Errorf("%s has no log in this root", id)
+				}
+				return log, err
+			})
+		},
+	})
+}
+
+// printLogs prints the logs that can be read, and fails for the others. Only JSON holds them all in memory.
+func printLogs[T any](cmd *cobra.Command, tasks []T, read func(T) (gateway.TaskLog, error)) error {
+	var errs []error
+	all := []gateway.TaskLog{}
+	for _, task := range tasks {
+		log, err := read(task)
+		if err == nil && wantsJSON(cmd) {
+			all = append(all, log)
+		} else if err == nil {
+			if len(tasks) > 1 {
+				fmt.Fprintf(cmd.OutOrStdout(), "==> %s <==\n", log.TaskID)
+			}
+			err = printLines(cmd, log)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(append(errs, outputEach(cmd, all, nil))...)
+}
+
+func printLines(cmd *cobra.Command, log gateway.TaskLog) error {
+	for _, line := range log.Lines {
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), line); err != nil {
+			return err
+		}
+	}
+	return nil
 }

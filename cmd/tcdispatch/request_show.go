@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tcdispatch/tcdispatch/gateway"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/requester"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
 
@@ -33,8 +33,8 @@ func showRequests(requests []request.Request) []shownRequest {
 	return shown
 }
 
-func printRequests(cmd *cobra.Command, asJSON bool, requests []request.Request) error {
-	return output(cmd, asJSON, showRequests(requests), func(t *table) {
+func printRequests(cmd *cobra.Command, requests []request.Request) error {
+	return output(cmd, showRequests(requests), func(t *table) {
 		t.row("TASK", "STATE", "SERVICE", "PRIORITY", "OWNER", "CREATED", "OBJECT")
 		for _, r := range requests {
 			object := ""
@@ -49,31 +49,16 @@ func printRequests(cmd *cobra.Command, asJSON bool, requests []request.Request) 
 	})
 }
 
-func (a *app) requestListCommand() *cobra.Command {
+func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List requests, oldest first"}
-	asJSON := jsonFlag(cmd)
-	return a.withRequests(cmd, selection{all: true}, func(_ *gateway.Session, requests []request.Request) error {
-		return printRequests(cmd, *asJSON, requests)
-	})
+	return a.picking(cmd, picker{all: true, run: func(_ requester.Requester, requests []request.Request) error { return printRequests(cmd, requests) }})
 }
 
-func (a *app) requestShowCommand() *cobra.Command {
+func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show", Short: "Show all that Teamcenter has on a request"}
-	asJSON := jsonFlag(cmd)
-	return a.withRequests(cmd, selection{}, func(_ *gateway.Session, requests []request.Request) error {
-		shown := showRequests(requests)
-		if *asJSON && cmd.Flags().NArg() == 1 && len(shown) == 1 {
-			return printJSON(cmd.OutOrStdout(), shown[0])
-		}
-		return output(cmd, *asJSON, shown, func(t *table) {
-			for i, r := range shown {
-				if i > 0 {
-					t.row()
-				}
-				printRequest(t, r)
-			}
-		})
-	})
+	return a.picking(cmd, picker{run: func(_ requester.Requester, requests []request.Request) error {
+		return outputEach(cmd, showRequests(requests), printRequest)
+	}})
 }
 
 func printRequest(t *table, r shownRequest) {

@@ -51,7 +51,7 @@ func (a *app) runCommand() *cobra.Command {
 	ping := cmd.Flags().Bool("ping", false, "do not run, but ping (also written -ping)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *ping {
-			return a.ping(cmd, args, false)
+			return a.ping(cmd, args)
 		}
 		options.Root, options.Parts, options.Basic, options.Terminal = a.root, a.parts(args), new(basic.Pair), cmd.ErrOrStderr()
 		return gateway.Run(cmd.Context(), options)

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bufio"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -17,6 +20,16 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/stats"
 )
 
+const sinceUsage = "go back to this `time`: a date, a date and time, or an age such as 90m or 7d"
+
+func (a *app) logDir() (string, error) {
+	settings, _ := config.LoadClient(a.root) // no other setting matters
+	if _, err := os.Stat(settings.LogDir); err != nil {
+		return settings.LogDir, config.CheckRoot(a.root)
+	}
+	return settings.LogDir, nil
+}
+
 func (a *app) statsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "stats", Short: "Sum up the history logs, Dispatcher's own included", Args: cobra.NoArgs,
@@ -24,38 +37,38 @@ func (a *app) statsCommand() *cobra.Command {
 			"Dispatcher's logs are read like ours, so --by day or --until shows before and after a move.",
 	}
 	groupings := strings.Join(slices.Sorted(maps.Keys(stats.Groupings)), ", ")
-	var since, until moment
-	cmd.Flags().Var(&since, "since", "count from this time on: a date, a date and time, or an age such as 90m or 7d")
-	cmd.Flags().Var(&until, "until", "count only before this time")
+	var (
+		since, until time.Time
+		service      request.Service
+	)
+	valueFlag(cmd, &since, "since", sinceUsage, parseMoment)
+	valueFlag(cmd, &until, "until", "count only before this `time`", parseMoment)
+	valueFlag(cmd, &service, "service", "count only `PROVIDER/service`", request.ParseService)
 	by := cmd.Flags().String("by", "service", "one row for each `group`: "+groupings)
-	only := cmd.Flags().String("service", "", "count only `PROVIDER/service`")
 	logDir := cmd.Flags().String("logs", "", "read another log `folder`, such as Dispatcher's own Logs (default: the root's)")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		group, known := stats.Groupings[*by]
 		if !known {
 			return usageError{fmt.Errorf("--by must be one of %s", groupings)}
 		}
-		service, err := request.ParseService(*only)
-		if err != nil && *only != "" {
-			return usageError{err}
-		}
 		if *logDir == "" {
-			settings, _ := config.LoadClient(a.root) // only the log folder matters
-			*logDir = settings.LogDir
-		} else if _, err := os.Stat(logs.Dir(*logDir)); err != nil {
-			return fmt.Errorf("--logs must name the folder that holds Dispatcher/History_DispatcherClient.log: %w", err)
+			*logDir, err = a.logDir()
+		} else if _, err = os.Stat(logs.Dir(*logDir)); err != nil {
+			err = fmt.Errorf("--logs must name the folder that holds Dispatcher/History_DispatcherClient.log: %w", err)
 		}
-		report, err := stats.Sum(history.Read(*logDir, since.Time), func(e history.Entry) bool {
-			return (until.IsZero() || e.Time.Before(until.Time)) && (*only == "" || e.Service == service)
+		if err != nil {
+			return err
+		}
+		report, err := stats.Sum(history.Read(*logDir, since), func(e history.Entry) bool {
+			return (until.IsZero() || e.Time.Before(until)) && (service == request.Service{} || e.Service == service)
 		}, group)
 		if err != nil {
 			return err
 		}
 		if report.Total.Requests == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "no history line in %s shows such a request ending\n", logs.Dir(*logDir))
+			note(cmd, "no history line in %s shows such a request ending", logs.Dir(*logDir))
 		}
-		return output(cmd, *asJSON, report, func(t *table) { printStats(t, strings.ToUpper(*by), report) })
+		return output(cmd, report, func(t *table) { printStats(t, strings.ToUpper(*by), report) })
 	}
 	return cmd
 }
@@ -83,13 +96,29 @@ func printStats(t *table, heading string, report stats.Report) {
 	}
 }
 
-// moment is a flag that takes a time or an age.
-type moment struct{ time.Time }
-
-func (m *moment) Type() string   { return "time" }
-func (m *moment) String() string { return "" }
-
-func (m *moment) Set(text string) (err error) {
-	m.Time, err = stats.ParseMoment(text, time.Now())
-	return err
+func (a *app) historyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "history", Short: "Print the history log: a line, or a JSON object, for every state change", Args: cobra.NoArgs}
+	since := time.Now().AddDate(0, 0, -1)
+	valueFlag(cmd, &since, "since", sinceUsage+" (default 1d)", parseMoment)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		logDir, err := a.logDir()
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		objects := json.NewEncoder(out)
+		var failures error
+		for entry, err := range history.Read(logDir, since) {
+			switch {
+			case err != nil:
+				failures = errors.Join(failures, err)
+			case wantsJSON(cmd):
+				_ = objects.Encode(entry) // Flush gives the error
+			default:
+				fmt.Fprintln(out, entry)
+			}
+		}
+		return errors.Join(failures, out.Flush())
+	}
+	return cmd
 }

@@ -3,47 +3,35 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tcdispatch/tcdispatch/gateway/explain"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show the installation's parts, services and licence seats", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = a.withScheduler(func(cmd *cobra.Command, _ []string, conn *queue.Conn) error {
-		roster, err := conn.AskRoster(cmd.Context())
+		identity, err := trust.Find(a.root)
 		if err != nil {
 			return err
 		}
-		controls, err := conn.ReadControls(cmd.Context())
-		if err != nil {
-			return err
+		in := explain.Installation{ID: identity.Installation}
+		if in.Ask(cmd.Context(), conn); in.SchedulerAway != nil {
+			return in.SchedulerAway
 		}
-		status := struct {
-			queue.Roster
-			queue.Controls
-		}{roster, controls}
-		return output(cmd, *asJSON, status, func(t *table) {
-			printParts(t, roster)
-			printServices(t, roster, controls)
-			if len(roster.Seats) > 0 {
-				t.section("LICENCE", "IN USE", "SEATS")
-			}
-			for _, pool := range slices.Sorted(maps.Keys(roster.Seats)) {
-				t.row(pool, roster.SeatsInUse(pool), roster.Seats[pool])
-			}
-		})
+		parts := in.Parts()
+		return output(cmd, parts, func(t *table) { printStatus(t, parts) })
 	})
 	return cmd
 }
 
-func printParts(t *table, roster queue.Roster) {
+func printStatus(t *table, p explain.Parts) {
 	t.row("PART", "NAME", "SINCE", "WORK", "CONDITION")
-	for _, s := range slices.Concat(roster.Clients, roster.Schedulers, roster.Modules) {
+	for _, s := range slices.Concat(p.Clients, p.Schedulers, p.Modules) {
 		work, condition := "", "working"
 		switch s.Part {
 		case queue.Client:
@@ -56,30 +44,24 @@ func printParts(t *table, roster queue.Roster) {
 		}
 		t.row(s.Part, s.Name, s.Started, work, cmp.Or(s.Problem, condition))
 	}
-}
-
-func printServices(t *table, roster queue.Roster, controls queue.Controls) {
 	t.section("SERVICE", "SLOTS", "RUNNING", "UNCLAIMED", "CONDITION")
-	offers := slices.SortedFunc(maps.Values(roster.Offers()), func(a, b queue.Offer) int { return cmp.Compare(a.Service.String(), b.Service.String()) })
-	for _, offer := range offers {
-		running, backlog, condition := 0, 0, "no client is running"
-		for _, module := range roster.Modules {
-			for _, task := range module.Running {
-				if task.Service == offer.Service {
-					running++
-				}
-			}
-		}
-		for _, client := range roster.Clients {
-			for _, claim := range client.Claims {
-				if claim.Service == offer.Service && condition != "claimed" {
-					backlog, condition = claim.Backlog, cmp.Or(claim.Refusal, "claimed")
-				}
-			}
-		}
-		if controls.IsPaused(offer.Service) {
+	served := slices.ContainsFunc(p.Clients, func(c queue.Status) bool { return c.Problem == "" })
+	for _, s := range p.Services {
+		condition := cmp.Or(s.Refusal, "served")
+		if s.Paused {
 			condition = "paused"
+		} else if !served {
+			condition = "no client is working"
 		}
-		t.row(offer.Service, offer.Slots, running, backlog, condition)
+		t.row(s.Service, s.Slots, s.Running, s.Unclaimed, condition)
+	}
+	if len(p.Pools) > 0 {
+		t.section("LICENCE", "IN USE", "SEATS")
+	}
+	for _, pool := range p.Pools {
+		t.row(pool.Name, pool.InUse, pool.Seats)
+	}
+	if p.Controls.AllPaused {
+		t.section("All services are paused.")
 	}
 }

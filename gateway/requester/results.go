@@ -10,17 +10,16 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
-// Snapshot is the files that stand around some objects: under them, and under whatever holds them.
+// snapshot is the files that stand around some objects: under them, and under whatever holds them.
 // A translator may store results anywhere there, so they are known by being new.
-type Snapshot struct {
+type snapshot struct {
 	objects []soa.Ref
 	files   []datasets.File
 	has     map[string]bool // by uid
 }
 
-// Snapshot looks at the objects before a request is made for them.
-func (q Requester) Snapshot(ctx context.Context, objects []soa.Ref) (Snapshot, error) {
-	s := Snapshot{objects: objects, has: map[string]bool{}}
+func (q Requester) snapshot(ctx context.Context, objects []soa.Ref) (snapshot, error) {
+	s := snapshot{objects: objects, has: map[string]bool{}}
 	above, err := q.TC.Data.Primaries(ctx, soa.NoProperties, objects)
 	if err != nil {
 		return s, err
@@ -47,9 +46,11 @@ func (q Requester) Snapshot(ctx context.Context, objects []soa.Ref) (Snapshot, e
 	return s, nil
 }
 
-// Download writes into dir the files that are new since a snapshot, and gives their paths. It does not write over keep.
-func (q Requester) Download(ctx context.Context, before Snapshot, dir, keep string) ([]string, error) {
-	after, err := q.Snapshot(ctx, before.objects)
+// Download writes into the order's Out the files that are new since it was placed, and gives their paths.
+// It does not write over the order's own File.
+func (q Requester) Download(ctx context.Context, p Placed) ([]string, error) {
+	before, dir, keep := p.before, p.order.Out, p.order.File
+	after, err := q.snapshot(ctx, before.objects)
 	if err != nil {
 		return nil, err
 	}

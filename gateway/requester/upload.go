@@ -21,9 +21,9 @@ var usualTypes = map[string]string{
 	".prt": "UGMASTER", ".catpart": "CATPart", ".catproduct": "CATProduct",
 }
 
-// NewDataset puts a local file in a new dataset, under the first revision of a new item. The dataset's
+// newDataset puts a local file in a new dataset, under the first revision of a new item. The dataset's
 // type is the first of types that takes the file or, with none given, the usual one for its extension.
-func (q Requester) NewDataset(ctx context.Context, path string, types []string) (soa.Ref, error) {
+func (q Requester) newDataset(ctx context.Context, path string, types []string) (soa.Ref, error) {
 	if info, err := os.Stat(path); err != nil {
 		return soa.Ref{}, err
 	} else if !info.Mode().IsRegular() {

@@ -7,17 +7,33 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/explain"
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 )
 
-// outageLimit is how long Wait rides out a Teamcenter that is away.
-const outageLimit = 5 * time.Minute
+const (
+	// outageLimit is how long Wait rides out a Teamcenter that is away.
+	outageLimit = 5 * time.Minute
+	// stallAfter is how long a request stands still before Wait says why.
+	stallAfter = 3 * time.Second
+)
+
+// Listener hears what goes on during a Wait. Stall and Progress may be nil, and hear only of a request that is waited for alone.
+type Listener struct {
+	// State hears of each state that any of the requests enters.
+	State func(request.Request)
+	// Stall hears, once for each state, why it lasts. Else a mistyped service would wait in silence.
+	Stall func(explain.Explanation)
+	// Progress hears each second from a running translator.
+	Progress func(note string, fraction float64)
+}
 
 // Wait returns when the requests have ended, and so have their successors and the survivors of duplicates.
-// It gives those that did the work, and calls seen for each state that any of them enters.
-func (q Requester) Wait(ctx context.Context, requests []request.Request, seen func(request.Request)) ([]request.Request, error) {
-	w := waiting{Requester: q, seen: seen, shown: map[string]int{}}
+// It gives those that did the work.
+func (q Requester) Wait(ctx context.Context, requests []request.Request, listener Listener) ([]request.Request, error) {
+	w := waiting{Requester: q, Listener: listener, shown: map[string]int{}}
 	for _, r := range requests {
 		w.add(r)
 	}
@@ -31,20 +47,41 @@ func (q Requester) Wait(ctx context.Context, requests []request.Request, seen fu
 		if len(w.open) == 0 {
 			return w.ended, nil
 		}
+		if len(w.open) == 1 {
+			w.explain(ctx, w.open[0])
+		}
 		// Short jobs are seen at once, and long ones cost a call a second.
-		select {
-		case <-ctx.Done():
-			return nil, fmt.Errorf("request %s is still %s: %w", w.open[0].TaskID, w.open[0].State, context.Cause(ctx))
-		case <-time.After(min(max(time.Since(began)/20, 20*time.Millisecond), time.Second)):
+		if err := pace.Sleep(ctx, min(max(time.Since(began)/20, 20*time.Millisecond), time.Second)); err != nil {
+			return nil, fmt.Errorf("request %s is still %s: %w", w.open[0].TaskID, w.open[0].State, err)
 		}
 	}
 }
 
 type waiting struct {
 	Requester
-	seen        func(request.Request)
+	Listener
 	shown       map[string]int // by uid: how much of its history has been reported
 	open, ended []request.Request
+	// spoke is when the listener last heard anything, and explained whether that was of a stall.
+	spoke     time.Time
+	explained bool
+}
+
+func (w *waiting) explain(ctx context.Context, r request.Request) {
+	running, silence := r.State == request.Translating, time.Since(w.spoke)
+	progress := running && w.Progress != nil && silence >= time.Second
+	stall := !running && w.Stall != nil && silence >= stallAfter && !w.explained
+	if !progress && !stall {
+		return
+	}
+	e := w.Explain(ctx, []request.Request{r})[0]
+	switch w.spoke, w.explained = time.Now(), stall; {
+	case ctx.Err() != nil:
+	case stall:
+		w.Stall(e)
+	case e.Cause == explain.Running:
+		w.Progress(e.Note, e.Progress)
+	}
 }
 
 func (w *waiting) add(r request.Request) {
@@ -77,7 +114,8 @@ func (w *waiting) look(ctx context.Context) error {
 	w.open = nil
 	for _, r := range now {
 		for i := w.shown[r.UID]; i < len(r.History); i++ {
-			w.seen(r.At(i))
+			w.State(r.At(i))
+			w.spoke, w.explained = time.Now(), false
 		}
 		w.shown[r.UID] = len(r.History)
 		if !r.State.Final() {

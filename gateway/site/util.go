@@ -80,8 +80,10 @@ func (u *Util) narrow(name, list string) error {
 			err = errors.New("a value is empty")
 		case name == "taskid":
 			u.Query.TaskIDs = append(u.Query.TaskIDs, item)
+		case name == "provider" && u.Query.Provider != "":
+			err = errors.New("give only one")
 		case name == "provider":
-			u.Query.Provider = strings.TrimSpace(list)
+			u.Query.Provider = item
 		case name == "service":
 			u.Query.Services = append(u.Query.Services, item)
 		case name == "state":
@@ -142,14 +144,4 @@ func (u Util) Login(client *config.Client) (soa.Config, error) {
 	}
 	_, err := tc.Password()
 	return tc, err
-}
-
-// Unmatched gives an error for each task id that was asked for and is not among the requests.
-func (u Util) Unmatched(requests []request.Request) (errs []error) {
-	for _, id := range u.Query.TaskIDs {
-		if !slices.ContainsFunc(requests, func(r request.Request) bool { return r.TaskID == id }) {
-			errs = append(errs, fmt.Errorf("no request matches the task id %q", id))
-		}
-	}
-	return errs
 }

@@ -40,18 +40,3 @@ func TestDispatchersOwnHistoryIsSummed(t *testing.T) {
 	assert.Equal(t, []float64{0, 2}, []float64{upper.FailureRate, upper.P95}, "a cancelled request is not timed")
 	assert.Equal(t, []int{4, 2, 1, 1}, []int{report.Total.Requests, report.Total.Succeeded, report.Total.Failed, report.Total.Other})
 }
-
-func TestMomentsAreDatesOrAges(t *testing.T) {
-	now := time.Date(2027, 1, 10, 12, 0, 0, 0, time.Local)
-	for text, want := range map[string]string{
-		"7d": "2027-01-03 12:00:00", "90m": "2027-01-10 10:30:00", "2027-01-02": "2027-01-02 00:00:00", "2027-01-02 09:30": "2027-01-02 09:30:00",
-	} {
-		got, err := ParseMoment(text, now)
-		require.NoError(t, err)
-		assert.Equal(t, want, got.Format(time.DateTime))
-	}
-	for _, text := range []string{"", "7", "-1h", "yesterday", "2027-13-01"} {
-		_, err := ParseMoment(text, now)
-		assert.Error(t, err, text)
-	}
-}

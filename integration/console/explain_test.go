@@ -12,6 +12,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/explain"
+	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/integration/harness"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
@@ -79,7 +80,7 @@ func TestUnclaimedRequestsAreExplained(t *testing.T) {
 	r.expect(v, ask("Upper"), explain.NoModule, explain.Module, "One offers TEST/upper")
 	r.expect(v, ask("lossy"), explain.BadSettings, explain.Client, "Translator.TEST.lossy.Load is not set")
 
-	r.root.Must("pause", "TEST/upper")
+	assert.JSONEq(t, `{"allPaused":false,"paused":["TEST/upper"],"drained":null}`, r.root.Must("pause", "TEST/upper", "--json"))
 	r.Await("the client to hear of the pause", func() bool { return strings.Contains(v.page("/metrics"), `service_paused{service="TEST/upper"} 1`) })
 	paused := ask("upper")
 	assert.Contains(t, r.expect(v, paused, explain.Paused, explain.Scheduler).Remedy, "tcdispatch resume TEST/upper")
@@ -92,9 +93,10 @@ func TestUnclaimedRequestsAreExplained(t *testing.T) {
 
 	r.expect(v, ask("unpooled"), explain.BadSettings, explain.Scheduler, `the licence pool "nx"`)
 	module := decode[struct{ Modules []struct{ Name string } }](t, v.page("/api/v1/installation")).Modules[0].Name
-	r.root.Must("drain", module)
+	assert.Equal(t, []string{module}, decode[queue.Controls](t, r.root.Must("drain", module, "--json")).Drained)
 	r.Await("the module to drain", func() bool { return strings.Contains(v.page("/modules"), "draining") })
 	assert.Contains(t, r.expect(v, ask("upper"), explain.NoModule, explain.Module, "is draining").Remedy, "--undo")
+	assert.JSONEq(t, `[{"part":"module","name":"`+module+`"}]`, r.root.Must("stop", "module", "--json"))
 }
 
 func TestBusySlotsAndSeatsGiveAPlaceInLine(t *testing.T) {
