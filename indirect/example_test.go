@@ -3,6 +3,7 @@ package indirect_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/request"
 	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/plugintest"
 )
 
 // prepare checks the sources out, stages their .prt files under a fixed name, and writes a parameter file.
@@ -38,7 +40,11 @@ func prepare(ctx context.Context, step *plugins.Step) (plugins.Plan, error) {
 	for _, run := range plan.Runs {
 		run.Options["parameters"] = parameters
 	}
-	plan.Values = map[string]string{"name": "Report for " + step.Request.Owner}
+	revisions, err := indirect.RevisionProperties(ctx, step, sources, "item_revision_id")
+	if err != nil {
+		return plan, err
+	}
+	plan.Values = map[string]string{"name": "Report on revision " + revisions[0]["item_revision_id"]}
 	return plan, os.WriteFile(parameters, []byte("units=mm"), 0o666)
 }
 
@@ -72,12 +78,30 @@ func finish(ctx context.Context, step *plugins.Step, _ request.State) error {
 	return indirect.CheckIn(ctx, step)
 }
 
-// One program offers all four steps. Its service has Prepare and Load set to plugin:PATH.
-func Example() {
+// main offers all four steps. The service has Prepare and Load set to plugin:PATH.
+func main() {
 	plugins.Serve(plugins.Plugin{
 		TaskPrep:          plugins.PrepareFunc(prepare),
 		Translator:        plugins.TranslateFunc(translate),
 		DatabaseOperation: plugins.LoadFunc(load),
 		Finisher:          plugins.FinishFunc(finish),
 	})
+}
+
+// This takes a request through that plugin, against a mock Teamcenter.
+func Example() {
+	end, err := plugintest.Case{
+		Settings: map[string]string{"Prepare": "plugin", "Load": "plugin"},
+		Sources:  []plugintest.Dataset{{Statuses: []string{"Released"}, Files: []plugintest.File{{Name: "b.png"}, {Name: "b.prt"}}}},
+	}.Run(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(end.State, end.Files())
+	for _, result := range end.Results {
+		fmt.Println(result.Name, result.Statuses)
+	}
+	// Output:
+	// COMPLETE map[model.txt:units=mm]
+	// Report on revision A [Released]
 }

@@ -6,8 +6,8 @@
 package indirect
 
 import (
+	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,40 +17,14 @@ import (
 // Task is one run of a translator.
 type Task = plugins.Task
 
-// Serve makes this program a translator. To offer Prepare, Load or Finish too, call [plugins.Serve].
+// Serve makes this program a translator, which is called once for each source. If it reads only
+// task.Input, wrap it in [plugins.EachFile]. To offer Prepare, Load or Finish too, call [plugins.Serve].
 func Serve(translate func(ctx context.Context, task *Task) error) {
 	plugins.Serve(plugins.Plugin{Translator: plugins.TranslateFunc(translate)})
 }
 
 // Output gives the path of a result that is named after the input, with an extension such as ".pdf".
 func Output(task *Task, extension string) string {
-	return filepath.Join(task.ResultDir, Stem(task.Input)+extension)
-}
-
-// Stem gives a file's name without its folder and extension.
-func Stem(path string) string {
-	name := filepath.Base(path)
-	if stem := strings.TrimSuffix(name, filepath.Ext(name)); stem != "" {
-		return stem
-	}
-	return name
-}
-
-// Inputs gives the paths of all the files that [Stage] staged for this run's source, in the order of their names.
-func Inputs(task *Task) ([]string, error) {
-	if task.Input == "" {
-		return nil, nil
-	}
-	dir := filepath.Dir(task.Input)
-	if dir == filepath.Clean(task.Dir) {
-		return []string{task.Input}, nil
-	}
-	entries, err := os.ReadDir(dir)
-	var paths []string
-	for _, entry := range entries {
-		if entry.Type().IsRegular() {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths, err
+	name := filepath.Base(task.Input)
+	return filepath.Join(task.ResultDir, cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)+extension)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/plugintest"
 )
 
-func TestMain(m *testing.M) { plugintest.Main(m, Example) }
+func TestMain(m *testing.M) { plugintest.Main(m, main) }
 
 func ExampleOutput() {
 	task := &indirect.Task{Input: "/stage/bracket.v2.step", ResultDir: "/stage/result"}
@@ -28,13 +28,10 @@ func runExample(t *testing.T, holder string, args map[string]string) (plugintest
 	return end, end.Teamcenter.Dataset(end.Request.Primary[0])
 }
 
-func TestOwnPrepareAndLoad(t *testing.T) {
+func TestSourceIsCheckedOutAndInAgain(t *testing.T) {
 	t.Parallel()
 	end, source := runExample(t, "", nil)
 	require.Equal(t, request.Complete, end.State, end)
-	assert.Equal(t, map[string]string{"model.txt": "units=mm"}, end.Files())
-	assert.Equal(t, "Report for alice", end.Results[0].Name)
-	assert.Equal(t, []string{"Released"}, end.Results[0].Statuses)
 	assert.Equal(t, 1, end.Teamcenter.Stats().Calls["checkout"])
 	assert.Empty(t, source.CheckedOutBy)
 	assert.Equal(t, 1, end.Teamcenter.Stats().Logins, "the steps share the client's session")

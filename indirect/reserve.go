@@ -26,7 +26,7 @@ func CheckOut(ctx context.Context, step *plugins.Step) error {
 		return plugins.Later(10*time.Second, fmt.Sprintf("the source %q is %v by %q",
 			h.theirs[0].String("object_name"), datasets.ErrCheckedOut, h.theirs[0].Display("checked_out_user")))
 	}
-	return reserve(ctx, step, "checkout", len(h.free), map[string]any{"objects": h.free, "comment": "tcdispatch " + step.Request.TaskID, "changeId": ""})
+	return reserve(ctx, step, "checkout", reservationBody{h.free, "tcdispatch " + step.Request.TaskID, new("")})
 }
 
 // CheckIn checks in those of the request's sources that the client's user holds. It is safe to repeat.
@@ -35,11 +35,18 @@ func CheckIn(ctx context.Context, step *plugins.Step) error {
 	if err != nil {
 		return err
 	}
-	return reserve(ctx, step, "checkin", len(h.ours), map[string]any{"objects": h.ours})
+	return reserve(ctx, step, "checkin", reservationBody{Objects: h.ours})
 }
 
-func reserve(ctx context.Context, step *plugins.Step, operation string, objects int, body map[string]any) error {
-	if objects == 0 {
+// reservationBody is checkout's. checkin has only the objects.
+type reservationBody struct {
+	Objects  []soa.Ref `json:"objects"`
+	Comment  string    `json:"comment,omitempty"`
+	ChangeID *string   `json:"changeId,omitzero"`
+}
+
+func reserve(ctx context.Context, step *plugins.Step, operation string, body reservationBody) error {
+	if len(body.Objects) == 0 {
 		return nil
 	}
 	data, err := step.TC.Raw.Call(ctx, reservation+operation, soa.NoProperties, body, nil)

@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,9 @@ import (
 // No result replaces another: a second a.pdf becomes a_2.pdf.
 func EachFile(translate TranslateFunc) TranslateFunc {
 	return func(ctx context.Context, task *Task) error {
+		if task.Input == "" {
+			return errors.New("the request has no file to translate: give it a dataset, an item revision or a data file")
+		}
 		if len(task.Inputs) < 2 {
 			return translate(ctx, task)
 		}

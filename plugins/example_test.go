@@ -7,56 +7,51 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"testing"
+	"time"
 
 	"github.com/tcdispatch/tcdispatch/plugins"
-	"github.com/tcdispatch/tcdispatch/plugins/host"
+	"github.com/tcdispatch/tcdispatch/plugins/plugintest"
 )
 
-// upper is a whole translator.
+// main is the whole of a plugin's.
+func main() { plugins.Serve(plugins.Plugin{Translator: plugins.EachFile(upper)}) }
+
 func upper(_ context.Context, task *plugins.Task) error {
 	text, err := os.ReadFile(task.Input)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case len(text) == 0:
+		return plugins.Nothing("the text is empty")
+	case bytes.HasPrefix(text, []byte("DRAFT")):
+		return plugins.Later(time.Hour, "the text is still a draft")
+	case bytes.HasPrefix(text, []byte("<html>")):
+		return plugins.Split(plugins.Successor{Service: "html"})
 	}
-	if len(text) == 0 {
-		return plugins.Nothing("the file is empty")
-	}
-	task.Log.Info("converting", "bytes", len(text))
+	task.Progress(0.5, "read")
 	return os.WriteFile(filepath.Join(task.ResultDir, "upper.txt"), bytes.ToUpper(text), 0o644)
 }
 
-// A plugin's main is the one call to Serve. Here the test binary is the plugin too.
-func TestMain(m *testing.M) {
-	if plugins.Hosted() {
-		plugins.Serve(plugins.Plugin{Translator: plugins.TranslateFunc(upper)})
-		return
-	}
-	m.Run()
-}
-
-// This runs the translator in a process of its own, as a module does.
+// This takes requests through that plugin, against a mock Teamcenter. Each is for one dataset.
 func Example() {
-	dir, err := os.MkdirTemp("", "example")
-	if err != nil {
-		log.Fatal(err)
+	for _, files := range [][]plugintest.File{
+		{{Name: "a.txt", Content: "one"}, {Name: "b.txt"}, {Name: "c.txt", Content: "three"}},
+		{{Name: "a.txt"}, {Name: "b.txt"}},
+		{{Name: "a.txt", Content: "DRAFT"}},
+		{{Name: "a.txt", Content: "<html>"}},
+	} {
+		end, err := plugintest.Case{
+			Sources:  []plugintest.Dataset{{Files: files}},
+			Settings: map[string]string{"Result.txt": "Text,Text,IMAN_Rendering"},
+		}.Run(context.Background())
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%q %q %v\n", end.State, end.Reason, end.Files())
 	}
-	defer os.RemoveAll(dir)
-	self, _ := os.Executable()
-	_ = os.WriteFile(filepath.Join(dir, "note.txt"), []byte("hello"), 0o644)
-
-	runner := host.NewRunner(host.Options{})
-	defer runner.Close()
-	report := runner.Run(context.Background(), host.Job{
-		Spec:      &host.Spec{Plugin: self, OutputNeeded: true},
-		Plan:      plugins.Plan{Runs: []plugins.Run{{Input: "note.txt"}}},
-		Dir:       dir,
-		ResultDir: filepath.Join(dir, "result"),
-		Log:       os.Stdout,
-	})
-	result, _ := os.ReadFile(filepath.Join(dir, "result", "upper.txt"))
-	fmt.Println(report.Outcome.Kind, report.Results[0].Files, string(result))
 	// Output:
-	// | msg=converting bytes=5
-	// done [upper.txt] HELLO
+	// "COMPLETE" "" map[upper.txt:ONE upper_2.txt:THREE]
+	// "NO_TRANS" "a.txt, file 1 of 2: the text is empty" map[]
+	// "" "the text is still a draft" map[]
+	// "SUPERSEDED" "split into other requests" map[]
 }

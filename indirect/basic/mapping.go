@@ -11,7 +11,6 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
-	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
@@ -106,10 +105,15 @@ func (m mapping) results(source datasets.Source, run plugins.Result) ([]datasets
 		if err != nil {
 			return nil, err
 		}
-		results[i] = datasets.Result{Source: source, Name: cmp.Or(source.Name, indirect.Stem(run.Files[0])), Type: to.datasetType, Relation: to.relation,
+		results[i] = datasets.Result{Source: source, Name: cmp.Or(source.Name, stem(run.Files[0])), Type: to.datasetType, Relation: to.relation,
 			Files: []datasets.Upload{{Path: filepath.Join(run.Dir, file), Reference: to.reference}}}
 	}
 	return results, nil
+}
+
+func stem(file string) string {
+	name := path.Base(file)
+	return cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name)
 }
 
 func (m mapping) destination(source datasets.Source, file string) (destination, error) {

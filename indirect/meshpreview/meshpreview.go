@@ -1,4 +1,4 @@
-// Package meshpreview is the translator TCDISPATCH/meshpreview: it turns an STL or OBJ mesh into binary glTF
+// Package meshpreview is the translator TCDISPATCH/meshpreview: it turns each STL or OBJ mesh of a source into binary glTF
 // and a shaded PNG thumbnail.
 package meshpreview
 
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tcdispatch/tcdispatch/indirect"
@@ -18,20 +17,29 @@ import (
 
 // Translate reads the argument size, or the setting Size.
 func Translate(ctx context.Context, task *indirect.Task) error {
+	meshes := *task
+	meshes.Inputs = nil
+	for _, path := range task.Inputs {
+		switch extension(path) {
+		case ".stl", ".obj":
+			meshes.Inputs = append(meshes.Inputs, path)
+		case ".mtl": // read with its mesh
+		default:
+			task.Log.Info("left out, as it is neither .stl nor .obj", "file", filepath.Base(path))
+		}
+	}
+	if len(meshes.Inputs) == 0 {
+		return plugins.Nothing("the source has no .stl or .obj file")
+	}
+	meshes.Input = meshes.Inputs[0]
+	return plugins.EachFile(convert)(ctx, &meshes)
+}
+
+func convert(ctx context.Context, task *indirect.Task) error {
 	size, err := picture.Size(task)
 	if err != nil {
 		return err
 	}
-	inputs, err := indirect.Inputs(task)
-	if err != nil {
-		return err
-	}
-	// An OBJ file's dataset may list its materials first.
-	first := slices.IndexFunc(inputs, func(path string) bool { return extension(path) == ".stl" || extension(path) == ".obj" })
-	if first < 0 {
-		return plugins.Nothing("the source has no .stl or .obj file")
-	}
-	task.Input = inputs[first]
 	model, err := read(task)
 	if err != nil {
 		return fmt.Errorf("%s: %w", filepath.Base(task.Input), err)

@@ -7,8 +7,10 @@ import (
 	"image/color"
 	"image/png"
 	"io/fs"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,6 +86,14 @@ func TestThumbnailIsShadedInTheMaterialsColour(t *testing.T) {
 	assert.Greater(t, int(top.R), int(front.R)+15)
 	assert.Greater(t, int(front.R), int(right.R)+15)
 	assert.Zero(t, at(0, 0))
+}
+
+func TestEveryMeshOfASourceIsConverted(t *testing.T) {
+	files, err := inspect.Run{Name: "a.stl", Content: textSTL, Others: map[string]string{"a.obj": cube, "a.jpg": ""}}.Translate(t, Translate)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.glb", "a.png", "a_2.glb", "a_2.png"}, slices.Sorted(maps.Keys(files)))
+	assert.Equal(t, 1, inspect.GLB(t, files["a.glb"]).Triangles)
+	assert.Equal(t, 12, inspect.GLB(t, files["a_2.glb"]).Triangles)
 }
 
 func TestRefusals(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package pdfstamp is the translator TCDISPATCH/pdfstamp: it prints a revision's item id, revision id and
-// release status at the top of every page of a PDF.
+// release status at the top of every page of a source's PDF files.
 package pdfstamp
 
 import (
@@ -21,6 +21,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/indirect/internal/typeset"
+	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
 // pdfcpu holds a whole document in memory.
@@ -29,6 +30,10 @@ const maxMiB = 512
 // Translate takes the three properties from the options that basic Prepare sets for RevisionProperties,
 // and reads the setting Font.
 func Translate(ctx context.Context, task *indirect.Task) error {
+	return plugins.EachFile(stampFile)(ctx, task)
+}
+
+func stampFile(ctx context.Context, task *indirect.Task) error {
 	item, revision := task.Options["item_id"], task.Options["item_revision_id"]
 	status, known := task.Options["release_status_list"]
 	if item == "" || revision == "" || !known {

@@ -68,3 +68,12 @@ func TestRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestEveryFileOfASourceIsStamped(t *testing.T) {
+	run := inspect.Run{Name: "a.pdf", Content: drawing(t, ""), Others: map[string]string{"b.pdf": drawing(t, "")}, Options: properties("7", "")}
+	files, err := run.Translate(t, Translate)
+	require.NoError(t, err)
+	for _, name := range []string{"a.pdf", "b.pdf"} {
+		assert.Contains(t, strings.Join(strings.Fields(inspect.Pages(t, files[name])[0]), " "), "7/B | Not released")
+	}
+}

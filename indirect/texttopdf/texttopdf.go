@@ -1,4 +1,4 @@
-// Package texttopdf is the translator TCDISPATCH/texttopdf: it prints a plain text file as a PDF.
+// Package texttopdf is the translator TCDISPATCH/texttopdf: it prints each plain text file of a source as a PDF.
 package texttopdf
 
 import (
@@ -22,6 +22,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/indirect/internal/typeset"
+	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
 // The PDF is built in memory, so its size has limits.
@@ -32,6 +33,10 @@ const (
 
 // Translate reads the arguments paper and encoding, and the settings Paper, Encoding and Font.
 func Translate(ctx context.Context, task *indirect.Task) error {
+	return plugins.EachFile(convert)(ctx, task)
+}
+
+func convert(ctx context.Context, task *indirect.Task) error {
 	paper, err := paperSize(cmp.Or(task.Options["paper"], task.Settings["Paper"], "A4"))
 	if err != nil {
 		return err

@@ -117,3 +117,17 @@ func BenchmarkHundredPages(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestEveryFileOfASourceIsPrinted(t *testing.T) {
+	run := inspect.Run{Name: "a.txt", Content: "one", Others: pairs{"A.log": "two", "b.txt": "three"}}
+	files, err := run.Translate(t, Translate)
+	require.NoError(t, err)
+	for name, pdf := range files {
+		files[name] = strings.TrimSpace(inspect.Pages(t, pdf)[0])
+	}
+	assert.Equal(t, pairs{"a.pdf": "one", "A_2.pdf": "two", "b.pdf": "three"}, files)
+
+	run.Others["b.txt"] = "\x00"
+	_, err = run.Translate(t, Translate)
+	assert.ErrorContains(t, err, "b.txt, file 3 of 3")
+}

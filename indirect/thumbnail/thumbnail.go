@@ -1,4 +1,4 @@
-// Package thumbnail is the translator TCDISPATCH/thumbnail: it makes a small, upright PNG of an image.
+// Package thumbnail is the translator TCDISPATCH/thumbnail: it makes a small, upright PNG of each image of a source.
 package thumbnail
 
 import (
@@ -20,6 +20,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/indirect"
 	"github.com/tcdispatch/tcdispatch/indirect/internal/picture"
+	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
 // An image is decoded whole, and a tiny file can claim any size.
@@ -29,7 +30,11 @@ const (
 )
 
 // Translate reads the argument size, or the setting Size.
-func Translate(_ context.Context, task *indirect.Task) error {
+func Translate(ctx context.Context, task *indirect.Task) error {
+	return plugins.EachFile(shrink)(ctx, task)
+}
+
+func shrink(_ context.Context, task *indirect.Task) error {
 	size, err := picture.Size(task)
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,4 +90,10 @@ func TestRefusals(t *testing.T) {
 		_, err := run.Translate(t, Translate)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestEveryImageOfASourceGetsOne(t *testing.T) {
+	files, err := inspect.Run{Name: "a.jpg", Content: flag(t, asJPEG), Others: map[string]string{"b.bmp": flag(t, bmp.Encode)}}.Translate(t, Translate)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.png", "b.png"}, slices.Sorted(maps.Keys(files)))
 }

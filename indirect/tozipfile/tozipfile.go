@@ -13,18 +13,14 @@ import (
 
 // Translate names the archive after the first file.
 func Translate(ctx context.Context, task *indirect.Task) error {
-	inputs, err := indirect.Inputs(task)
-	if err != nil {
-		return err
-	}
-	if len(inputs) == 0 {
+	if len(task.Inputs) == 0 {
 		return errors.New("the request has no file to pack: give it a dataset, an item revision or a data file")
 	}
 	file, err := os.Create(indirect.Output(task, ".zip"))
 	if err != nil {
 		return err
 	}
-	return errors.Join(pack(ctx, file, inputs), file.Close())
+	return errors.Join(pack(ctx, file, task.Inputs), file.Close())
 }
 
 func pack(ctx context.Context, w io.Writer, inputs []string) error {

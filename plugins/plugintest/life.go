@@ -3,14 +3,14 @@ package plugintest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/fms"
@@ -19,8 +19,12 @@ import (
 	"github.com/tcdispatch/tcdispatch/indirect/basic"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/host"
+	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
+
+// proxyUser is also its own password, in the mock.
+const proxyUser = "dcproxy"
 
 type pair interface {
 	plugins.TaskPrep
@@ -32,46 +36,105 @@ type life struct {
 	step          *plugins.Step
 	spec          *host.Spec
 	runner        *host.Runner
-	pool          *soa.Pool
 	prepare, load pair // nil for none
-	own           *host.Steps
-	log           *transcript
+	log           transcript
 }
 
-func newLife(t testing.TB, c Case, mock *tcmock.Server, r tcmock.Request) (*life, error) {
+// live takes r through its steps, in the folder dir.
+func (c Case) live(ctx context.Context, r tcmock.Request, dir string) (ended outcome.Outcome, log string, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return ended, "", err
 	}
-	l := &life{log: new(transcript), runner: host.NewRunner(host.Options{})}
-	l.own = l.runner.Steps(self)
+	l := &life{runner: host.NewRunner(host.Options{})}
+	defer l.runner.Close()
+	own := l.runner.Steps(self)
+	if l.prepare, err = c.pair("Prepare", own); err != nil {
+		return ended, "", err
+	}
+	if l.load, err = c.pair("Load", own); err != nil {
+		return ended, "", err
+	}
 	l.spec = &host.Spec{Service: request.Service{Provider: r.Provider, Name: r.Service}, Plugin: self, Tries: 1, OutputNeeded: !c.Direct}
-	var errs [4]error
-	l.spec.Settings, errs[0] = c.translatorSettings(t.TempDir(), mock)
-	l.prepare, errs[1] = l.stage(c, "Prepare")
-	l.load, errs[2] = l.stage(c, "Load")
-	l.pool, errs[3] = soa.NewPool(soa.Config{URL: mock.URL, User: proxyUser, Sessions: 1, Password: func() (string, error) { return proxyUser, nil }})
-	if err := errors.Join(errs[:]...); err != nil {
-		return nil, err
+	if l.spec.Settings, err = c.translatorSettings(dir); err != nil {
+		return ended, "", err
 	}
+	pool, err := soa.NewPool(soa.Config{URL: c.Teamcenter.URL, User: proxyUser, Sessions: 1, Password: func() (string, error) { return proxyUser, nil }})
+	if err != nil {
+		return ended, "", err
+	}
+	defer pool.Close()
 	l.step = &plugins.Step{
-		Request: pluginRequest(mock, r), Dir: t.TempDir(), Settings: c.Settings,
-		TC: soa.New(l.pool), Files: fms.New(l.pool), Log: slog.New(slog.NewTextHandler(l.log, nil)),
+		Request: pluginRequest(c.Teamcenter, r), Dir: filepath.Join(dir, "task"), Settings: c.Settings,
+		TC: soa.New(pool), Files: fms.New(pool), Log: slog.New(slog.NewTextHandler(&l.log, nil)),
 	}
-	return l, nil
+	if err := os.Mkdir(l.step.Dir, 0o750); err != nil {
+		return ended, "", err
+	}
+
+	ended = outcome.Of(l.run(ctx))
+	if state := ended.Kind.State(); state != "" && (l.prepare == pair(own) || l.load == pair(own)) {
+		if err := own.Finish(ctx, l.step, state); err != nil {
+			l.step.Log.Warn("Finish failed", "cause", err)
+		}
+	}
+	return ended, l.log.text.String(), nil
 }
 
-func (l *life) stage(c Case, key string) (pair, error) {
+func (l *life) run(ctx context.Context) (err error) {
+	step := l.step
+	query := datasets.Query{Service: l.spec.Service, Primary: step.Request.Primary}
+	for name := range strings.SplitSeq(step.Settings["SourceTypes"], ",") {
+		query.Types = append(query.Types, strings.TrimSpace(name))
+	}
+	query.Types = slices.DeleteFunc(query.Types, func(name string) bool { return name == "" })
+	if step.Sources, err = datasets.Sources(ctx, step.TC, query); err != nil {
+		return err
+	}
+	step.Basis = datasets.Basis{Query: query, Fingerprint: datasets.Fingerprint(step.Sources)}
+
+	var plan plugins.Plan
+	if l.prepare != nil {
+		if plan, err = l.prepare.Prepare(ctx, step); err != nil {
+			return err
+		}
+	}
+	if len(plan.Runs) == 0 { // Load finds a run for each result
+		plan.Runs = []plugins.Run{{Options: step.Request.Args}}
+	}
+	resultDir := filepath.Join(step.Dir, "result")
+	report := l.runner.Run(ctx, host.Job{Spec: l.spec, Request: step.Request, Plan: plan, Basis: step.Basis,
+		Dir: step.Dir, OriginDir: step.Dir, ResultDir: resultDir, Log: &l.log})
+	if err := report.Outcome.Err(); err != nil || l.load == nil {
+		return err
+	}
+	for i, result := range report.Results {
+		report.Results[i].Dir = filepath.Join(resultDir, result.Dir)
+	}
+	return l.load.Load(ctx, step, plan, report.Results)
+}
+
+func (c Case) pair(key string, own pair) (pair, error) {
 	switch value := c.Settings[key]; {
 	case value == "none" || value == "" && c.Direct:
 		return nil, nil
 	case value == "basic" || value == "":
 		return new(basic.Pair), nil
 	case strings.HasPrefix(value, "plugin"):
-		return l.own, nil
+		return own, nil
 	default:
 		return nil, fmt.Errorf("the setting %s is %q, and must be basic, plugin or none", key, value)
 	}
+}
+
+func (c Case) translatorSettings(dir string) (map[string]string, error) {
+	if !c.Direct {
+		return c.TranslatorSettings, nil
+	}
+	passwordFile := filepath.Join(dir, "password")
+	settings := map[string]string{"Tc.URL": c.Teamcenter.URL, "Service.Tc.User": proxyUser, "Service.Tc.PasswordFile": passwordFile}
+	maps.Copy(settings, c.TranslatorSettings)
+	return settings, os.WriteFile(passwordFile, []byte(proxyUser), 0o600)
 }
 
 func pluginRequest(mock *tcmock.Server, r tcmock.Request) plugins.Request {
@@ -93,45 +156,6 @@ func pluginRequest(mock *tcmock.Server, r tcmock.Request) plugins.Request {
 		Priority: r.Priority, Primary: refs(r.Primary), Secondary: refs(r.Secondary), Args: r.Args, DataFiles: files}
 }
 
-func (l *life) live(ctx context.Context) (err error) {
-	step := l.step
-	query := datasets.Query{Service: l.spec.Service, Primary: step.Request.Primary,
-		Types: strings.FieldsFunc(step.Settings["SourceTypes"], func(r rune) bool { return r == ',' || r == ' ' })}
-	if step.Sources, err = datasets.Sources(ctx, step.TC, query); err != nil {
-		return err
-	}
-	step.Basis = datasets.Basis{Query: query, Fingerprint: datasets.Fingerprint(step.Sources)}
-
-	var plan plugins.Plan
-	if l.prepare != nil {
-		if plan, err = l.prepare.Prepare(ctx, step); err != nil {
-			return err
-		}
-	}
-	resultDir := filepath.Join(step.Dir, "result")
-	report := l.runner.Run(ctx, host.Job{Spec: l.spec, Request: step.Request, Plan: plan, Basis: step.Basis,
-		Dir: step.Dir, OriginDir: step.Dir, ResultDir: resultDir, Log: l.log})
-	if err := report.Outcome.Err(); err != nil || l.load == nil {
-		return err
-	}
-	for i, result := range report.Results {
-		report.Results[i].Dir = filepath.Join(resultDir, result.Dir)
-	}
-	return l.load.Load(ctx, step, plan, report.Results)
-}
-
-func (l *life) finish(ctx context.Context, state request.State) error {
-	if l.prepare != pair(l.own) && l.load != pair(l.own) {
-		return nil
-	}
-	return l.own.Finish(ctx, l.step, state)
-}
-
-func (l *life) close() {
-	l.runner.Close()
-	_ = l.pool.Close() // the mock's sessions end with it
-}
-
 type transcript struct {
 	mu   sync.Mutex
 	text strings.Builder
@@ -141,10 +165,4 @@ func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.text.Write(p)
-}
-
-func (t *transcript) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.String()
 }

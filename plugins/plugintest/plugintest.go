@@ -8,10 +8,11 @@ package plugintest
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
@@ -96,64 +97,65 @@ func Main(m *testing.M, main func()) {
 // Run runs the case. It fails the test only if the case cannot be set up: a failed request is an Ending like any other.
 func Run(t testing.TB, c Case) Ending {
 	t.Helper()
-	if !hasMain {
-		t.Fatal("plugintest.Run needs: func TestMain(m *testing.M) { plugintest.Main(m, main) }")
+	if c.Teamcenter == nil {
+		c.Teamcenter = tcmock.Start(t, tcmock.Options{})
 	}
-	mock := c.Teamcenter
-	if mock == nil {
-		mock = tcmock.Start(t, tcmock.Options{})
-	}
-	r := mock.CreateRequest(c.request(mock))
-	known := map[string]bool{}
-	for _, d := range mock.Datasets() {
-		known[d.UID] = true
-	}
-
-	l, err := newLife(t, c, mock, r)
+	ending, err := c.Run(t.Context())
 	if err != nil {
 		t.Fatalf("plugintest: %v", err)
-	}
-	defer l.close()
-	ending := Ending{Outcome: outcome.Of(l.live(t.Context())), Teamcenter: mock, Request: r}
-	if ending.State = ending.Kind.State(); ending.State != "" {
-		if err := l.finish(t.Context(), ending.State); err != nil {
-			l.step.Log.Warn("Finish failed", "cause", err)
-		}
-	}
-	ending.Log = l.log.String()
-	for _, d := range mock.Datasets() {
-		if origin, _ := (datasets.Dataset{Description: d.Description}).Origin(); !known[d.UID] || origin.Service == l.spec.Service {
-			ending.Results = append(ending.Results, d)
-		}
 	}
 	return ending
 }
 
-func (c Case) request(mock *tcmock.Server) tcmock.Request {
+// Run is [Run] for an example, which has no test to end with: a mock that it starts is closed when it returns.
+func (c Case) Run(ctx context.Context) (ending Ending, err error) {
+	if !hasMain {
+		return ending, errors.New("the tests need: func TestMain(m *testing.M) { plugintest.Main(m, main) }")
+	}
+	if c.Teamcenter == nil {
+		if c.Teamcenter, err = tcmock.New(tcmock.Options{}); err != nil {
+			return ending, err
+		}
+		defer c.Teamcenter.Close()
+		if err := c.Teamcenter.Listen("127.0.0.1:0"); err != nil {
+			return ending, err
+		}
+	}
+	dir, err := os.MkdirTemp("", "plugintest-")
+	if err != nil {
+		return ending, err
+	}
+	defer os.RemoveAll(dir)
+
+	mock := c.Teamcenter
+	ending = Ending{Teamcenter: mock, Request: mock.CreateRequest(c.request())}
+	known := map[string]bool{}
+	for _, d := range mock.Datasets() {
+		known[d.UID] = true
+	}
+	ending.Outcome, ending.Log, err = c.live(ctx, ending.Request, dir)
+	ending.State = ending.Kind.State()
+	service := request.Service{Provider: ending.Request.Provider, Name: ending.Request.Service}
+	for _, d := range mock.Datasets() {
+		if origin, _ := (datasets.Dataset{Description: d.Description}).Origin(); !known[d.UID] || origin.Service == service {
+			ending.Results = append(ending.Results, d)
+		}
+	}
+	return ending, err
+}
+
+func (c Case) request() tcmock.Request {
 	r := c.Request
 	r.Provider, r.Service = cmp.Or(r.Provider, "TEST"), cmp.Or(r.Service, "plugin")
 	if c.Args != nil {
 		r.Args = c.Args
 	}
 	if len(c.Sources) > 0 {
-		revision := mock.AddItem("").Revision
-		r.Primary = r.Primary[:len(r.Primary):len(r.Primary)]
+		revision := c.Teamcenter.AddItem("").Revision
+		r.Primary = slices.Clip(r.Primary)
 		for _, d := range c.Sources {
-			r.Primary = append(r.Primary, mock.AddDataset(revision.UID, d).UID)
+			r.Primary = append(r.Primary, c.Teamcenter.AddDataset(revision.UID, d).UID)
 		}
 	}
 	return r
-}
-
-// proxyUser is also its own password, in the mock.
-const proxyUser = "dcproxy"
-
-func (c Case) translatorSettings(dir string, mock *tcmock.Server) (map[string]string, error) {
-	if !c.Direct {
-		return c.TranslatorSettings, nil
-	}
-	passwordFile := filepath.Join(dir, "password")
-	settings := map[string]string{"Tc.URL": mock.URL, "Service.Tc.User": proxyUser, "Service.Tc.PasswordFile": passwordFile}
-	maps.Copy(settings, c.TranslatorSettings)
-	return settings, os.WriteFile(passwordFile, []byte(proxyUser), 0o600)
 }
