@@ -17,7 +17,10 @@ import (
 // inputs gives the paths of those of a run's files that have one of the InputExtensions or, if none has, of all.
 func (t *translation) inputs(run plugins.Run) ([]string, error) {
 	var wanted, others []string
-	for _, name := range append([]string{run.Input}, run.Others...) {
+	for i, name := range append([]string{run.Input}, run.Others...) {
+		if i > 0 && name == run.Input { // a Prepare has chosen one of the others
+			continue
+		}
 		if !filepath.IsLocal(filepath.FromSlash(name)) {
 			return nil, fmt.Errorf("the input %q is outside the task's folder: Prepare must give a path relative to it", name)
 		}

@@ -51,6 +51,8 @@ var errUnconfirmed = errors.New("stopped, because the scheduler has not confirme
 type reply struct {
 	ended outcome.Outcome
 	plan  []byte
+	// crowded says that the step left children, or panicked.
+	crowded bool
 }
 
 func (p *process) send(m *wire.ToPlugin) {
@@ -106,11 +108,11 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 			c.callbacks.abandon(m.Abandon)
 		case *wire.ToHost_End:
 			_, _ = io.WriteString(c.output, p.stray.take())
-			r := reply{plan: m.End.PlanJson}
+			r := reply{plan: m.End.PlanJson, crowded: m.End.Spent || p.tree.Crowded()}
 			if err := json.Unmarshal(m.End.OutcomeJson, &r.ended); err != nil {
 				return reply{}, fmt.Errorf("the plugin %s sent an outcome that cannot be read: %w", p.program.plugin, err)
 			}
-			p.spent = !stop() || m.End.Spent || p.tree.Crowded()
+			p.spent = !stop() || r.crowded
 			return r, nil
 		}
 	}

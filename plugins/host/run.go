@@ -62,6 +62,8 @@ func (r *Runner) Run(ctx context.Context, job Job) Report {
 		switch kind := report.Outcome.Kind; {
 		case kind == outcome.Done:
 			report.Results = append(report.Results, result)
+		case kind == outcome.Nothing && len(runs) > 1:
+			t.log.printf("Run %d has no result: %s", i+1, report.Outcome.Reason)
 		case kind == outcome.Failed && len(runs) > 1 && run.Input != "":
 			report.Outcome.Reason = mask.Line(filepath.Base(run.Input)) + ": " + report.Outcome.Reason
 			fallthrough
@@ -170,6 +172,8 @@ func (t *translation) translate(ctx context.Context, spec *Spec, task *plugins.T
 			"the watchdog timed out and stopped the translator after %v: if it needs longer, raise its timeout or MaximumProgress", spec.Timeout)}.Err()
 	case err != nil:
 		return err
+	case r.ended.Kind == outcome.Done && r.crowded:
+		t.log.printf("The translator left processes behind, and any that still ran were killed: it must wait for those that write its results.")
 	}
 	return r.ended.Err()
 }

@@ -195,9 +195,11 @@ func TestSeveralRuns(t *testing.T) {
 		}
 		return job
 	}
+	mixed := plan("", "tell", "nothing")
 	assert.Equal(t, Report{Outcome: outcome.Outcome{Kind: outcome.Done}, Tries: 1, Results: []plugins.Result{
 		{Run: 0, Dir: "1", Files: []string{"pid.txt"}}, {Run: 1, Dir: "2", Files: []string{"told.txt"}},
-	}}, r.Run(t.Context(), plan("", "tell", "nothing")))
+	}}, r.Run(t.Context(), mixed))
+	assert.Contains(t, logOf(mixed), "Run 3 has no result: already a PDF")
 	assert.Equal(t, outcome.Nothing, r.Run(t.Context(), plan("nothing", "nothing")).Outcome.Kind)
 	for _, id := range []string{"U1", "U2"} {
 		job := plan("whose", "whose")

@@ -42,6 +42,15 @@ func TestScriptGetsRequestTextAsData(t *testing.T) {
 	assert.Contains(t, logOf(job), " '-mode=`id`; x' -p=***\n| using ***\n")
 }
 
+func TestSecretArgumentStaysOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	job := shellJob(t, `echo "$4" > "$1/out"`)
+	job.Request.Args = map[string]string{"vault_password": "it's a canary"}
+	job.Spec.Script.Options = append(job.Spec.Script.Options, script.Option{Name: "clientoption", Key: "vault_password", String: "-v"})
+	assert.Equal(t, "it's a canary", succeed(t, newRunner(t), job))
+	assert.Contains(t, logOf(job), " -v ***\n")
+}
+
 func TestScriptEnvironment(t *testing.T) {
 	t.Parallel()
 	job := shellJob(t, `{ env; cat /proc/$PPID/environ; } > "$1/env"; true`)

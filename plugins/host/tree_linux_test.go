@@ -128,6 +128,7 @@ func TestSuccessLeavesNothingRunning(t *testing.T) {
 		pid, err := strconv.Atoi(succeed(t, r, job))
 		require.NoError(t, err)
 		assert.False(t, alive(pid))
+		assert.Contains(t, logOf(job), "left processes behind")
 	}
 }
 

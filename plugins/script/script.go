@@ -18,6 +18,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/tree"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
+	"github.com/tcdispatch/tcdispatch/plugins/mask"
 )
 
 // Plugin runs the [Call] in each task's settings.
@@ -61,12 +62,10 @@ func translate(ctx context.Context, task *plugins.Task) error {
 
 func (call Call) run(ctx context.Context, task *plugins.Task) error {
 	c := &call.Command
-	args, err := c.arguments(task, call.OutputExtension)
-	if err != nil {
-		return err
+	cmd, shown, err := call.command(ctx, task)
+	if hidden, differs := call.withoutSecrets(task); err == nil && differs {
+		_, shown, err = hidden.command(ctx, task)
 	}
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	shown, err := c.adapt(cmd)
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (call Call) run(ctx context.Context, task *plugins.Task) error {
 		return cmd.Process.Kill()
 	}
 	if err := tree.StartBound(cmd); err != nil {
-		return startFailure(args[0], task.Dir, err)
+		return startFailure(cmd.Args[0], task.Dir, err)
 	}
 	err = cmd.Wait()
 	stdout.endLine()
@@ -97,6 +96,28 @@ func (call Call) run(ctx context.Context, task *plugins.Task) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	return c.verdict(cmd.ProcessState, stdout, stderr)
+}
+
+// command gives a task's command, and its line for the log.
+func (call Call) command(ctx context.Context, task *plugins.Task) (*exec.Cmd, string, error) {
+	args, err := call.Command.arguments(task, call.OutputExtension)
+	if err != nil {
+		return nil, "", err
+	}
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	shown, err := call.Command.adapt(cmd)
+	return cmd, shown, err
+}
+
+// withoutSecrets hides the values that only their optionkey shows to be secret.
+func (call Call) withoutSecrets(task *plugins.Task) (hidden Call, differs bool) {
+	call.Command.Options = slices.Clone(call.Command.Options)
+	for i, o := range call.Command.Options {
+		if o.Key != "" && mask.SecretKey(o.Key) && cmp.Or(task.Options[o.Key], o.Value) != "" {
+			call.Command.Options[i], differs = Option{String: o.String, Value: mask.Hidden}, true
+		}
+	}
+	return call, differs
 }
 
 // verdict names every rule that the run broke.
