@@ -20,6 +20,8 @@ type Mover interface {
 	Download(ctx context.Context, ticket, path string, size int64) error
 	// Upload sends the file at path. It is not part of Teamcenter until its ticket is committed.
 	Upload(ctx context.Context, ticket, path string) error
+	// RollBack deletes an upload whose ticket was never committed, where FMS has a way to.
+	RollBack(ctx context.Context, ticket string) error
 }
 
 const (

@@ -68,6 +68,8 @@ func (c *callbacks) do(ctx context.Context, ask *wire.Ask) ([]byte, error) {
 		return nil, c.step.Files.Download(ctx, down.Ticket, string(down.Path), down.Size)
 	case up != nil && c.step.Files != nil:
 		return nil, c.step.Files.Upload(ctx, up.Ticket, string(up.Path))
+	case ask.GetRollBack() != "" && c.step.Files != nil:
+		return nil, c.step.Files.RollBack(ctx, ask.GetRollBack())
 	case ask.GetCallJson() != nil && c.step.TC != nil:
 		var call soa.Call
 		if err := json.Unmarshal(ask.GetCallJson(), &call); err != nil {

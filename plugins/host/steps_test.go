@@ -45,7 +45,7 @@ var sampleSteps = plugins.Plugin{
 			_, err = step.TC.Caller().Call(context.WithoutCancel(ctx), soa.Call{Operation: "undo"})
 			return errors.Join(request.ErrNotOurs, datasets.ErrUndone, err)
 		}
-		return step.Files.Upload(ctx, "ticket", filepath.Join(results[0].Dir, results[0].Files[0]))
+		return errors.Join(step.Files.Upload(ctx, "ticket", filepath.Join(results[0].Dir, results[0].Files[0])), step.Files.RollBack(ctx, "ticket"))
 	}),
 	Finisher: plugins.FinishFunc(func(_ context.Context, _ *plugins.Step, state request.State) error {
 		return fmt.Errorf("finished as %s", state)
@@ -82,6 +82,11 @@ func (tc *teamcenter) Upload(_ context.Context, _, path string) error {
 	return soa.ErrAway
 }
 
+func (tc *teamcenter) RollBack(_ context.Context, ticket string) error {
+	fmt.Fprint(&tc.seen, ", rolled back ", ticket)
+	return nil
+}
+
 func TestSteps(t *testing.T) {
 	t.Parallel()
 	r, tc, log := newRunner(t), new(teamcenter), new(logBuffer)
@@ -105,7 +110,7 @@ func TestSteps(t *testing.T) {
 
 	err = steps.Load(t.Context(), step, plan, []plugins.Result{{Dir: step.Dir, Files: []string{"out.pdf"}}})
 	assert.True(t, soa.Transient(err), err)
-	assert.Equal(t, "out.pdf", tc.seen.String())
+	assert.Equal(t, "out.pdf, rolled back ticket", tc.seen.String())
 
 	assert.EqualError(t, steps.Finish(t.Context(), step, request.Terminal), "finished as TERMINAL")
 	assert.NoError(t, r.Steps("empty").Finish(t.Context(), step, request.Terminal))
