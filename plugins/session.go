@@ -179,14 +179,10 @@ func (s *session) translate(j *job) error {
 		return errors.New("the plugin offers no Translator: pass one to plugins.Serve, or change the plugin attribute")
 	}
 	task := &Task{Log: s.output.log, Output: s.output}
-	sent := struct {
-		*Task
-		SameRequest bool `json:"sameRequest"`
-	}{Task: task}
-	if err := json.Unmarshal(j.Json, &sent); err != nil {
+	if err := json.Unmarshal(j.Json, task); err != nil {
 		return err
 	}
-	if sent.SameRequest {
+	if j.SameRequest {
 		task.Request, task.Basis = s.request, s.basis
 	}
 	s.request, s.basis = task.Request, task.Basis

@@ -7,17 +7,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tcdispatch/tcdispatch/gateway/fms"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
-	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 )
 
 // maxWindDown bounds a cancelled step that keeps calling Teamcenter.
 const maxWindDown = 2 * time.Minute
 
-// callbacks serves one step's SOA calls and file moves. A translator has none, and the methods allow for nil.
+// callbacks serves one step's SOA calls and file moves. A translator's have no tc or files, and are refused.
 type callbacks struct {
-	step *plugins.Step
+	tc    *soa.Client
+	files fms.Mover
 	// ctx outlives the step's own: a Load that has sent its commit must still read back, and perhaps undo.
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -28,33 +29,25 @@ type callbacks struct {
 	answered time.Time
 }
 
-func newCallbacks(ctx context.Context, step *plugins.Step) *callbacks {
-	c := &callbacks{step: step, open: map[uint64]context.CancelFunc{}}
+func newCallbacks(ctx context.Context, tc *soa.Client, files fms.Mover) *callbacks {
+	c := &callbacks{tc: tc, files: files, open: map[uint64]context.CancelFunc{}}
 	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	return c
 }
 
-var errNoTeamcenter = errors.New("this step has no connection to Teamcenter")
-
 func (c *callbacks) serve(p *process, ask *wire.Ask) {
-	answer := func(reply []byte, err error) {
-		a := &wire.Answer{Id: ask.Id, Json: reply}
-		if err != nil {
-			a.ErrorJson, _ = json.Marshal(soa.AsError(err)) // plain data, which always marshals
-		}
-		p.send(&wire.ToPlugin{Message: &wire.ToPlugin_Answer{Answer: a}})
-	}
-	if c == nil {
-		answer(nil, errNoTeamcenter)
-		return
-	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.open[ask.Id] = cancel
 	c.serving.Go(func() {
 		defer cancel()
-		answer(c.do(ctx, ask))
+		reply, err := c.do(ctx, ask)
+		answer := &wire.Answer{Id: ask.Id, Json: reply}
+		if err != nil {
+			answer.ErrorJson, _ = json.Marshal(soa.AsError(err)) // plain data, which always marshals
+		}
+		p.send(&wire.ToPlugin{Message: &wire.ToPlugin_Answer{Answer: answer}})
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		delete(c.open, ask.Id)
@@ -64,26 +57,23 @@ func (c *callbacks) serve(p *process, ask *wire.Ask) {
 
 func (c *callbacks) do(ctx context.Context, ask *wire.Ask) ([]byte, error) {
 	switch down, up := ask.GetDownload(), ask.GetUpload(); {
-	case down != nil && c.step.Files != nil:
-		return nil, c.step.Files.Download(ctx, down.Ticket, string(down.Path), down.Size)
-	case up != nil && c.step.Files != nil:
-		return nil, c.step.Files.Upload(ctx, up.Ticket, string(up.Path))
-	case ask.GetRollBack() != "" && c.step.Files != nil:
-		return nil, c.step.Files.RollBack(ctx, ask.GetRollBack())
-	case ask.GetCallJson() != nil && c.step.TC != nil:
+	case down != nil && c.files != nil:
+		return nil, c.files.Download(ctx, down.Ticket, string(down.Path), down.Size)
+	case up != nil && c.files != nil:
+		return nil, c.files.Upload(ctx, up.Ticket, string(up.Path))
+	case ask.GetRollBack() != "" && c.files != nil:
+		return nil, c.files.RollBack(ctx, ask.GetRollBack())
+	case ask.GetCallJson() != nil && c.tc != nil:
 		var call soa.Call
 		if err := json.Unmarshal(ask.GetCallJson(), &call); err != nil {
 			return nil, err
 		}
-		return c.step.TC.Caller().Call(ctx, call)
+		return c.tc.Caller().Call(ctx, call)
 	}
-	return nil, errNoTeamcenter
+	return nil, errors.New("this step has no connection to Teamcenter")
 }
 
 func (c *callbacks) abandon(id uint64) {
-	if c == nil {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if cancel, ok := c.open[id]; ok {
@@ -93,10 +83,8 @@ func (c *callbacks) abandon(id uint64) {
 
 // wait ends the calls that a step left behind.
 func (c *callbacks) wait() {
-	if c != nil {
-		c.cancel()
-		c.serving.Wait()
-	}
+	c.cancel()
+	c.serving.Wait()
 }
 
 // awaitQuiet gives a cancelled step its grace, counted from its last call to Teamcenter.
@@ -114,9 +102,6 @@ func (c *callbacks) awaitQuiet(gone <-chan struct{}) {
 }
 
 func (c *callbacks) busy() bool {
-	if c == nil {
-		return false
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return len(c.open) > 0 || time.Since(c.answered) < wire.Grace

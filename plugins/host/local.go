@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/plugins"
-	"github.com/tcdispatch/tcdispatch/plugins/localfile"
 )
 
 // LocalJob is a job on local files.
@@ -32,7 +32,7 @@ func NewLocalJob(spec *Spec, dir string, files []string, args map[string]string)
 	names := make([]string, len(files))
 	for i, file := range files {
 		names[i] = filepath.Base(file)
-		if err := localfile.Copy(file, filepath.Join(job.Dir, names[i]), os.O_EXCL); err != nil {
+		if err := datasets.CopyFile(file, filepath.Join(job.Dir, names[i]), os.O_EXCL); err != nil {
 			return job, err
 		}
 	}
@@ -55,7 +55,7 @@ func (j LocalJob) CopyResults(report Report, dir string) ([]string, error) {
 				if j.isOriginal(path) {
 					return nil, fmt.Errorf("%s would overwrite the input: choose another folder", path)
 				}
-				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), localfile.Copy(from, path, os.O_TRUNC)); err != nil {
+				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), datasets.CopyFile(from, path, os.O_TRUNC)); err != nil {
 					return nil, err
 				}
 			}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/tcdispatch/tcdispatch/gateway/fms"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins/internal/wire"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 	"github.com/tcdispatch/tcdispatch/plugins/outcome"
@@ -36,13 +38,14 @@ type process struct {
 // call is one step for a process to run. Only start and output are required.
 type call struct {
 	start *wire.Start
-	// describe, if set, gives the JSON of start once the process is known.
-	describe func(*process) []byte
+	// describe, if set, completes start once the process is known.
+	describe func(*process, *wire.Start)
 	output   io.Writer
 	progress func(fraction float64, note string)
 	lease    *lease
-	// callbacks serves the step's calls to Teamcenter.
-	callbacks *callbacks
+	// tc and files serve the step's calls to Teamcenter.
+	tc    *soa.Client
+	files fms.Mover
 }
 
 var errUnconfirmed = errors.New("stopped, because the scheduler has not confirmed that this module still holds the task")
@@ -73,9 +76,10 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 		}
 	}
 	if c.describe != nil {
-		c.start.Json = c.describe(p)
+		c.describe(p, c.start)
 	}
-	defer c.callbacks.wait()
+	callbacks := newCallbacks(ctx, c.tc, c.files)
+	defer callbacks.wait()
 	started := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		// A stopped process reads nothing, so a send may block until the kill.
@@ -83,7 +87,7 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 			<-started
 			p.send(&wire.ToPlugin{Message: &wire.ToPlugin_Cancel{Cancel: true}})
 		}()
-		c.callbacks.awaitQuiet(p.gone)
+		callbacks.awaitQuiet(p.gone)
 		p.kill()
 	})
 	defer stop()
@@ -103,9 +107,9 @@ func (p *process) call(ctx context.Context, c call) (reply, error) {
 				c.progress(min(m.Progress.Fraction, 1), fmt.Sprintf("%.200s", mask.Line(string(m.Progress.Note))))
 			}
 		case *wire.ToHost_Ask:
-			c.callbacks.serve(p, m.Ask)
+			callbacks.serve(p, m.Ask)
 		case *wire.ToHost_Abandon:
-			c.callbacks.abandon(m.Abandon)
+			callbacks.abandon(m.Abandon)
 		case *wire.ToHost_End:
 			_, _ = io.WriteString(c.output, p.stray.take())
 			r := reply{plan: m.End.PlanJson, crowded: m.End.Spent || p.tree.Crowded()}

@@ -74,7 +74,7 @@ func (s *Steps) run(ctx context.Context, step *plugins.Step, start *wire.Start) 
 		log.to = lineLogger{step.Log}
 	}
 	defer log.close()
-	r, err := s.runner.call(ctx, program{plugin: s.plugin}, call{start: start, output: log, callbacks: newCallbacks(ctx, step)})
+	r, err := s.runner.call(ctx, program{plugin: s.plugin}, call{start: start, output: log, tc: step.TC, files: step.Files})
 	if ctx.Err() != nil && (err != nil || r.ended.Kind == outcome.Failed && !r.ended.Undone) {
 		return nil, ctx.Err()
 	}

@@ -337,6 +337,8 @@ type Start struct {
 	State       string `protobuf:"bytes,5,opt,name=state,proto3" json:"state,omitempty"`
 	// Nanoseconds after which the plugin kills its own process tree. Zero is never.
 	ConfirmWithin int64 `protobuf:"varint,6,opt,name=confirm_within,json=confirmWithin,proto3" json:"confirm_within,omitempty"`
+	// The Task leaves out its request and basis, which are those of the last one.
+	SameRequest   bool `protobuf:"varint,7,opt,name=same_request,json=sameRequest,proto3" json:"same_request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -411,6 +413,13 @@ func (x *Start) GetConfirmWithin() int64 {
 		return x.ConfirmWithin
 	}
 	return 0
+}
+
+func (x *Start) GetSameRequest() bool {
+	if x != nil {
+		return x.SameRequest
+	}
+	return false
 }
 
 type Progress struct {
@@ -788,14 +797,15 @@ const file_wire_proto_rawDesc = "" +
 	"\x03ask\x18\x03 \x01(\v2\x16.tcdispatch.plugin.AskH\x00R\x03ask\x12\x1a\n" +
 	"\aabandon\x18\x04 \x01(\x04H\x00R\aabandon\x12*\n" +
 	"\x03end\x18\x05 \x01(\v2\x16.tcdispatch.plugin.EndH\x00R\x03endB\t\n" +
-	"\amessage\"\xcb\x01\n" +
+	"\amessage\"\xee\x01\n" +
 	"\x05Start\x121\n" +
 	"\x06method\x18\x01 \x01(\x0e2\x19.tcdispatch.plugin.MethodR\x06method\x12\x12\n" +
 	"\x04json\x18\x02 \x01(\fR\x04json\x12\x1b\n" +
 	"\tplan_json\x18\x03 \x01(\fR\bplanJson\x12!\n" +
 	"\fresults_json\x18\x04 \x01(\fR\vresultsJson\x12\x14\n" +
 	"\x05state\x18\x05 \x01(\tR\x05state\x12%\n" +
-	"\x0econfirm_within\x18\x06 \x01(\x03R\rconfirmWithin\":\n" +
+	"\x0econfirm_within\x18\x06 \x01(\x03R\rconfirmWithin\x12!\n" +
+	"\fsame_request\x18\a \x01(\bR\vsameRequest\":\n" +
 	"\bProgress\x12\x1a\n" +
 	"\bfraction\x18\x01 \x01(\x01R\bfraction\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\fR\x04note\"\xc5\x01\n" +
