@@ -17,6 +17,7 @@ var holderPolicy = soa.NewPolicy(soa.Type{Name: "WorkspaceObject", Properties: [
 
 // CheckOut checks the request's sources out to the client's user, for a Prepare whose Finish calls [CheckIn].
 // It is safe to repeat. If another user holds one it takes none, and gives [plugins.Later].
+// All requests share that user, so it does not keep them from each other.
 func CheckOut(ctx context.Context, step *plugins.Step) error {
 	h, err := readHolders(ctx, step)
 	if err != nil {
