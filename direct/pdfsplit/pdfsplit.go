@@ -23,26 +23,33 @@ import (
 // maxStem leaves room for a suffix in the 128 bytes that Teamcenter allows a name.
 const maxStem = 112
 
-// Translate stores the pages of each PDF source in a PDF dataset named "SOURCE pages", as a rendering.
-// A source is a PDF if that is its type, or if a file of it ends in .pdf.
+const reference = "PDF_Reference"
+
+// Translate stores the pages of each source's PDFs in one PDF dataset named "SOURCE pages", as a rendering. A file is
+// a PDF if its name ends in .pdf or its named reference is PDF_Reference. The log names the files that are not.
 func Translate(ctx context.Context, job *direct.Job) error {
 	var results []direct.Result
 	for _, source := range job.Sources {
-		if source.Type != "PDF" && !hasPDF(source) {
+		pdfs := source // a result must name its source with all its files
+		pdfs.Files = slices.DeleteFunc(slices.Clone(source.Files), func(f datasets.File) bool {
+			other := f.Reference != reference && !strings.EqualFold(filepath.Ext(f.Name), ".pdf")
+			if other {
+				job.Log.Info("not split, since it is no PDF", "source", source.Name, "file", f.Name)
+			}
+			return other
+		})
+		if len(pdfs.Files) == 0 && source.Type != "PDF" {
 			continue
 		}
-		paths, err := job.Download(ctx, source)
+		paths, err := job.Download(ctx, pdfs)
 		if err != nil {
 			return err
 		}
 		result := direct.Result{Source: source, Name: clip(source.Name) + " pages", Type: "PDF", Relation: "IMAN_Rendering"}
-		for i, path := range paths {
-			if !isPDF(source.Files[i]) && hasPDF(source) {
-				continue
-			}
-			pages, err := split(ctx, job, path)
+		for i, stem := range stems(paths) {
+			pages, err := split(ctx, job, paths[i], stem)
 			if err != nil {
-				return fmt.Errorf("split %q: %w", source.Files[i].Name, err)
+				return fmt.Errorf("split %q: %w", pdfs.Files[i].Name, err)
 			}
 			result.Files = append(result.Files, pages...)
 		}
@@ -51,14 +58,23 @@ func Translate(ctx context.Context, job *direct.Job) error {
 	return job.Store(ctx, results...)
 }
 
-func isPDF(f datasets.File) bool { return strings.EqualFold(filepath.Ext(f.Name), ".pdf") }
-
-func hasPDF(source direct.Source) bool { return slices.ContainsFunc(source.Files, isPDF) }
+// stems gives what the names of each file's pages start with. No two are the same.
+func stems(paths []string) []string {
+	files := make([]datasets.File, len(paths))
+	for i, path := range paths {
+		files[i].Name = clip(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))) + ".pdf"
+	}
+	stems := make([]string, len(paths))
+	for i, d := range datasets.Into("", files, "") {
+		stems[i] = strings.TrimSuffix(d.Path, ".pdf")
+	}
+	return stems
+}
 
 func clip(name string) string { return strings.ToValidUTF8(name[:min(len(name), maxStem)], "") }
 
 // split writes the pages one at a time, numbered so that their names sort.
-func split(ctx context.Context, job *direct.Job, path string) ([]direct.Upload, error) {
+func split(ctx context.Context, job *direct.Job, path, stem string) ([]direct.Upload, error) {
 	in, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -79,12 +95,11 @@ func split(ctx context.Context, job *direct.Job, path string) ([]direct.Upload, 
 	if err != nil {
 		return nil, err
 	}
-	stem := clip(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	digits := max(3, len(strconv.Itoa(document.PageCount)))
 	pages := make([]direct.Upload, document.PageCount)
 	for i := range pages {
 		job.Progress(float64(i)/float64(len(pages)), fmt.Sprintf("page %d of %d", i+1, len(pages)))
-		pages[i] = direct.Upload{Path: filepath.Join(dir, fmt.Sprintf("%s-%0*d.pdf", stem, digits, i+1)), Reference: "PDF_Reference"}
+		pages[i] = direct.Upload{Path: filepath.Join(dir, fmt.Sprintf("%s-%0*d.pdf", stem, digits, i+1)), Reference: reference}
 		if err := writePage(ctx, document, i+1, pages[i].Path); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,8 @@ package pdfsplit_test
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +69,18 @@ func TestTenPagesBecomingEightLeavesEight(t *testing.T) {
 	requirePages(t, end, "old", 10)
 	end.Teamcenter.PutFile(end.Request.Primary[0], plugintest.File{Name: "manual.pdf", Content: document("new", 8)})
 	requirePages(t, plugintest.Run(t, plugintest.Case{Direct: true, Teamcenter: end.Teamcenter, Request: end.Request}), "new", 8)
+}
+
+func TestEveryFileOfASourceIsSplitOrNamed(t *testing.T) {
+	t.Parallel()
+	end := plugintest.Run(t, plugintest.Case{Direct: true, Sources: []plugintest.Dataset{
+		{Type: "PDF", Name: "set", Files: []plugintest.File{
+			{Name: "a.pdf", Content: document("a", 2)}, {Name: "a.ai", Content: document("art", 1)}, {Name: "b", Content: document("b", 1)}}},
+		{Type: "MISC", Name: "mixed", Files: []plugintest.File{{Name: "notes.txt"}, {Name: "c.PDF", Content: document("c", 1)}}},
+	}})
+	require.Equal(t, request.Complete, end.State, end)
+	assert.ElementsMatch(t, []string{"a-001.pdf", "a-002.pdf", "a_2-001.pdf", "b-001.pdf", "c-001.pdf"}, slices.Collect(maps.Keys(end.Files())))
+	assert.Contains(t, end.Log, "file=notes.txt")
 }
 
 func TestWhatCannotBeSplit(t *testing.T) {
