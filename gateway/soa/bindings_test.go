@@ -1,7 +1,10 @@
 package soa
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 	"time"
@@ -154,4 +157,15 @@ func TestRecordedReplies(t *testing.T) {
 	data, err = recorded("partialErrors").Raw.Call(t.Context(), "any/any", NoProperties, nil, nil)
 	require.NoError(t, err)
 	assert.True(t, HasCode(data.ErrFor(data.Created[0]), 38015))
+
+	// The login is the pool's own call, so it is replayed over HTTP, with the content type that was recorded.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/json")
+		http.ServeFile(w, r, filepath.Join(dir, path.Base(r.URL.Path)+".json"))
+	}))
+	t.Cleanup(server.Close)
+	_, tc := connect(t, server.URL+"/tc")
+	again, err := tc.Session.Info(t.Context(), NoProperties)
+	require.NoError(t, err)
+	assert.Equal(t, info, again)
 }

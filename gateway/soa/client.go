@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	"github.com/tidwall/gjson"
 )
@@ -107,14 +108,18 @@ func (s service) call(ctx context.Context, op *operation, policy Policy, body pa
 	return r.output, r.data(), nil
 }
 
-// callList calls an operation that takes a list and answers with ServiceData alone. An empty list needs no call.
-func callList[T any](ctx context.Context, s service, op *operation, policy Policy, inputs []T) (*ServiceData, error) {
+// callList is call for an operation that takes a list, beside any other parameters. An empty list needs no call.
+func callList[T any](ctx context.Context, s service, op *operation, policy Policy, inputs []T, others params) (gjson.Result, *ServiceData, error) {
 	if len(inputs) == 0 {
-		return &ServiceData{}, nil
+		return gjson.Result{}, &ServiceData{}, nil
 	}
-	_, data, err := s.call(ctx, op, policy, params{op.list: inputs})
-	return data, err
+	body := params{op.list: inputs}
+	maps.Copy(body, others)
+	return s.call(ctx, op, policy, body)
 }
+
+// bare is the answer of an operation that has no output but its ServiceData.
+func bare(_ gjson.Result, data *ServiceData, err error) (*ServiceData, error) { return data, err }
 
 // list keeps a nil slice from being sent as null: Teamcenter's own clients send every member with its zero value.
 func list[T any](items []T) []T {

@@ -1,6 +1,7 @@
 package soa
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,16 +14,12 @@ type DataService struct{ service }
 
 // Load calls loadObjects. Take each object, or its error, from [ServiceData.Get].
 func (s DataService) Load(ctx context.Context, policy Policy, uids ...string) (*ServiceData, error) {
-	return callList(ctx, s.service, opLoad, policy, uids)
+	return bare(callList(ctx, s.service, opLoad, policy, uids, nil))
 }
 
 // GetProperties reads the named properties, on top of the policy's.
 func (s DataService) GetProperties(ctx context.Context, policy Policy, objects []Ref, names ...string) (*ServiceData, error) {
-	if len(objects) == 0 {
-		return &ServiceData{}, nil
-	}
-	_, data, err := s.call(ctx, opGetProperties, policy, params{"objects": wireRefs(objects), "attributes": list(names)})
-	return data, err
+	return bare(callList(ctx, s.service, opGetProperties, policy, wireRefs(objects), params{"attributes": list(names)}))
 }
 
 // PropertyChange gives an object new property values.
@@ -33,15 +30,11 @@ type PropertyChange struct {
 
 // SetProperties calls setProperties. Check [ServiceData.Err].
 func (s DataService) SetProperties(ctx context.Context, changes ...PropertyChange) (*ServiceData, error) {
-	if len(changes) == 0 {
-		return &ServiceData{}, nil
-	}
 	inputs := make([]params, len(changes))
 	for i, c := range changes {
 		inputs[i] = params{"object": c.Object.wire(), "vecNameVal": nameValues(c.Values), "timestamp": ""}
 	}
-	_, data, err := s.call(ctx, opSetProperties, NoProperties, params{"info": inputs, "options": []string{}})
-	return data, err
+	return bare(callList(ctx, s.service, opSetProperties, NoProperties, inputs, params{"options": []string{}}))
 }
 
 func nameValues(values map[string][]string) []params {
@@ -54,7 +47,7 @@ func nameValues(values map[string][]string) []params {
 
 // Delete calls deleteObjects. Check [ServiceData.Err].
 func (s DataService) Delete(ctx context.Context, objects ...Ref) (*ServiceData, error) {
-	return callList(ctx, s.service, opDelete, NoProperties, wireRefs(objects))
+	return bare(callList(ctx, s.service, opDelete, NoProperties, wireRefs(objects), nil))
 }
 
 // ChangeOwner calls changeOwnership. Check [ServiceData.Err].
@@ -63,7 +56,7 @@ func (s DataService) ChangeOwner(ctx context.Context, owner, group Ref, objects 
 	for i, o := range objects {
 		inputs[i] = params{"object": o.wire(), "owner": owner.wire(), "group": group.wire()}
 	}
-	return callList(ctx, s.service, opChangeOwner, NoProperties, inputs)
+	return bare(callList(ctx, s.service, opChangeOwner, NoProperties, inputs, nil))
 }
 
 // NewItem describes an item to create. A blank ID or Revision is generated, and a blank Type is Item.
@@ -77,27 +70,19 @@ type CreatedItem struct {
 
 // CreateItems calls createItems.
 func (s DataService) CreateItems(ctx context.Context, policy Policy, items ...NewItem) ([]CreatedItem, error) {
-	if len(items) == 0 {
-		return nil, nil
-	}
 	ids, inputs := clientIDs(len(items)), make([]params, len(items))
 	for i, item := range items {
-		if item.Type == "" {
-			item.Type = "Item"
-		}
-		inputs[i] = params{"clientId": ids[i], "itemId": item.ID, "revId": item.Revision, "name": item.Name, "type": item.Type,
+		inputs[i] = params{"clientId": ids[i], "itemId": item.ID, "revId": item.Revision, "name": item.Name, "type": cmp.Or(item.Type, "Item"),
 			"description": item.Description, "uom": "", "extendedAttributes": []params{}}
 	}
-	output, data, err := s.call(ctx, opCreateItems, policy, params{"properties": inputs, "container": Ref{}.wire(), "relationType": ""})
+	output, data, err := callList(ctx, s.service, opCreateItems, policy, inputs, params{"container": Ref{}.wire(), "relationType": ""})
 	if err != nil {
 		return nil, err
 	}
 	outputs, results := byKey(opCreateItems, output), make([]CreatedItem, len(items))
 	for i, id := range ids {
-		results[i] = CreatedItem{Item: data.object(parseRef(outputs[id].Get("item"))), Revision: data.object(parseRef(outputs[id].Get("itemRev")))}
-		if results[i].Item.IsNull() {
-			results[i].Err = data.whyMissing(opCreateItems, i, id)
-		}
+		item := data.created(opCreateItems, i, id, outputs[id].Get("item"))
+		results[i] = CreatedItem{item.Object, data.object(parseRef(outputs[id].Get("itemRev"))), item.Err}
 	}
 	return results, nil
 }

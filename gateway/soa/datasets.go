@@ -24,9 +24,6 @@ type CreatedDataset struct {
 
 // CreateDatasets calls createDatasets of 2010-04, which creates, relates and issues tickets.
 func (s DataService) CreateDatasets(ctx context.Context, policy Policy, datasets ...NewDataset) ([]CreatedDataset, error) {
-	if len(datasets) == 0 {
-		return nil, nil
-	}
 	ids, inputs := clientIDs(len(datasets)), make([]params, len(datasets))
 	fileIDs := make([][]string, len(datasets))
 	for i, d := range datasets {
@@ -35,7 +32,7 @@ func (s DataService) CreateDatasets(ctx context.Context, policy Policy, datasets
 			"toolUsed": d.Tool, "container": d.Container.wire(), "relationType": d.Relation, "attrs": nameValues(d.Attributes),
 			"datasetFileInfos": fileInfos(d.Files, fileIDs[i], "namedReferenceName"), "nrObjectInfos": []params{}}
 	}
-	output, data, err := s.call(ctx, opCreateDatasets, policy, params{"input": inputs})
+	output, data, err := callList(ctx, s.service, opCreateDatasets, policy, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +76,7 @@ func (s DataService) RemoveReferences(ctx context.Context, removals ...Removal) 
 		}
 		inputs[i] = params{"clientId": ids[i], "dataset": r.Dataset.wire(), "nrInfo": infos}
 	}
-	return callList(ctx, s.service, opRemoveReference, NoProperties, inputs)
+	return bare(callList(ctx, s.service, opRemoveReference, NoProperties, inputs, nil))
 }
 
 // ReferenceInfo describes a named reference that a dataset type allows.
@@ -99,6 +96,9 @@ func (s DataService) DatasetType(ctx context.Context, name string) ([]ReferenceI
 		if err = data.Err(); err == nil {
 			err = ErrNotFound
 		}
+	}
+	if Transient(err) {
+		return nil, err
 	}
 	if HasCode(err, typeNotFound, unknownType, invalidType) {
 		err = ErrNotFound

@@ -1,9 +1,11 @@
 package soa
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -25,31 +27,23 @@ type NewRequest struct {
 // Create calls createDispatcherRequest. A request has no client id, so give it a Type by which it can be found
 // after ErrOutcomeUnknown.
 func (s DispatcherService) Create(ctx context.Context, policy Policy, requests ...NewRequest) ([]Created, error) {
-	if len(requests) == 0 {
-		return nil, nil
-	}
 	inputs := make([]params, len(requests))
 	for i, r := range requests {
 		inputs[i] = params{"providerName": r.Provider, "serviceName": r.Service, "type": r.Type, "priority": r.Priority,
 			"primaryObjects": wireRefs(r.Primary), "secondaryObjects": wireRefs(r.Secondary), "startTime": minute(r.Start), "endTime": minute(r.End),
 			"interval": r.Interval, "keyValueArgs": keyValues(r.Args), "dataFiles": keyFiles(r.DataFiles)}
 	}
-	output, data, err := s.call(ctx, opCreateRequests, policy, params{"inputs": inputs})
+	output, data, err := callList(ctx, s.service, opCreateRequests, policy, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
 	outputs, ok := byPosition(output, len(requests), data.PartialErrors)
 	if !ok {
-		if err := data.Err(); err != nil {
-			return nil, errorf(ErrOutcomeUnknown, "Teamcenter created some of the requests and does not say which: %v", err)
-		}
-		return nil, errorf(ErrOutcomeUnknown, "Teamcenter created some of the requests and does not say which")
+		return nil, errorf(ErrOutcomeUnknown, "Teamcenter created some of the requests and does not say which: %v", cmp.Or(data.Err(), errors.New("it gave no error")))
 	}
 	results := make([]Created, len(requests))
 	for i, v := range outputs {
-		if results[i].Object = data.object(parseRef(v)); results[i].Object.IsNull() {
-			results[i].Err = data.whyMissing(opCreateRequests, i, "")
-		}
+		results[i] = data.created(opCreateRequests, i, "", v)
 	}
 	return results, nil
 }
@@ -72,9 +66,6 @@ type Found struct {
 // Query calls queryDispatcherRequests, which has no limit or paging. With NoProperties the requests are not loaded.
 // A query that fails is the call's error, so that it cannot pass for an empty queue.
 func (s DispatcherService) Query(ctx context.Context, policy Policy, queries ...RequestQuery) ([]Found, error) {
-	if len(queries) == 0 {
-		return nil, nil
-	}
 	type input struct {
 		Providers  []string `json:"providers"`
 		Services   []string `json:"services"`
@@ -94,7 +85,7 @@ func (s DispatcherService) Query(ctx context.Context, policy Policy, queries ...
 		inputs[i] = input{list(q.Providers), list(q.Services), list(q.States), list(q.Priorities), minute(q.ModifiedBefore),
 			wireRefs(q.Primary), list(q.TaskIDs), list(q.Types), policy == NoProperties}
 	}
-	output, data, err := s.call(ctx, opQueryRequests, policy, params{"inputs": inputs})
+	output, data, err := callList(ctx, s.service, opQueryRequests, policy, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -139,9 +130,6 @@ type Updated struct {
 // Update calls updateDispatcherRequests. Only an explicit wasRequestUpdated:true counts as updated. If the server
 // reports a lost swap by an exception, the other updates of that call get ErrOutcomeUnknown.
 func (s DispatcherService) Update(ctx context.Context, policy Policy, updates ...RequestUpdate) ([]Updated, error) {
-	if len(updates) == 0 {
-		return nil, nil
-	}
 	type input struct {
 		Request   Ref        `json:"requestToUpdate"`
 		From      string     `json:"currentState"`
@@ -154,7 +142,7 @@ func (s DispatcherService) Update(ctx context.Context, policy Policy, updates ..
 	for i, u := range updates {
 		inputs[i] = input{u.Request.wire(), u.From, u.To, "", keyValues(u.Args), keyFiles(u.DataFiles)}
 	}
-	output, data, err := s.call(ctx, opUpdateRequests, policy, params{"inputs": inputs})
+	output, data, err := callList(ctx, s.service, opUpdateRequests, policy, inputs, nil)
 	if HasCode(err, codeStateMismatch) && !Transient(err) {
 		if len(updates) > 1 {
 			return nil, errorf(ErrOutcomeUnknown, "one of %d updates lost its swap, and Teamcenter does not say which: %v", len(updates), err)
@@ -192,19 +180,17 @@ type keyFile struct {
 
 func keyValues(args map[string]string) []keyValue {
 	pairs := make([]keyValue, 0, len(args))
-	for key, value := range args {
-		pairs = append(pairs, keyValue{key, value})
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		pairs = append(pairs, keyValue{key, args[key]})
 	}
-	slices.SortFunc(pairs, func(a, b keyValue) int { return strings.Compare(a.Key, b.Key) })
 	return pairs
 }
 
 func keyFiles(files map[string]Ref) []keyFile {
 	pairs := make([]keyFile, 0, len(files))
-	for key, file := range files {
-		pairs = append(pairs, keyFile{key, file.wire()})
+	for _, key := range slices.Sorted(maps.Keys(files)) {
+		pairs = append(pairs, keyFile{key, files[key].wire()})
 	}
-	slices.SortFunc(pairs, func(a, b keyFile) int { return strings.Compare(a.Key, b.Key) })
 	return pairs
 }
 

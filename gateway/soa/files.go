@@ -18,10 +18,7 @@ type Ticket struct {
 
 // ReadTickets calls getFileReadTickets.
 func (s FileService) ReadTickets(ctx context.Context, files ...Ref) ([]Ticket, error) {
-	if len(files) == 0 {
-		return nil, nil
-	}
-	output, data, err := s.call(ctx, opReadTickets, NoProperties, params{"files": wireRefs(files)})
+	output, data, err := callList(ctx, s.service, opReadTickets, NoProperties, wireRefs(files), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -64,15 +61,12 @@ type Ticketed struct {
 
 // WriteTickets calls getDatasetWriteTickets.
 func (s FileService) WriteTickets(ctx context.Context, uploads ...Upload) ([]Ticketed, error) {
-	if len(uploads) == 0 {
-		return nil, nil
-	}
 	ids, inputs := make([][]string, len(uploads)), make([]params, len(uploads))
 	for i, u := range uploads {
 		ids[i] = clientIDs(len(u.Files))
 		inputs[i] = params{"dataset": u.Dataset.wire(), "createNewVersion": u.NewVersion, "datasetFileInfos": fileInfos(u.Files, ids[i], "namedReferencedName")}
 	}
-	output, data, err := s.call(ctx, opWriteTickets, NoProperties, params{"inputs": inputs})
+	output, data, err := callList(ctx, s.service, opWriteTickets, NoProperties, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +93,7 @@ func (s FileService) Commit(ctx context.Context, policy Policy, uploads ...Uploa
 		}
 		inputs[i] = params{"dataset": u.Dataset.wire(), "createNewVersion": u.NewVersion, "datasetFileTicketInfos": infos}
 	}
-	return callList(ctx, s.service, opCommit, policy, inputs)
+	return bare(callList(ctx, s.service, opCommit, policy, inputs, nil))
 }
 
 // fileInfos takes the name of the reference member, which DataManagement and FileManagement spell differently.
@@ -177,9 +171,7 @@ func (s FileService) CommitRegular(ctx context.Context, files ...RegularFile) ([
 	}
 	committed, results := output.Map(), make([]Created, len(files))
 	for i, f := range files {
-		if results[i].Object = data.object(parseRef(committed[f.Name])); results[i].Object.IsNull() {
-			results[i].Err = data.whyMissing(opCommitRegular, i, ids[i])
-		}
+		results[i] = data.created(opCommitRegular, i, ids[i], committed[f.Name])
 	}
 	return results, nil
 }

@@ -8,12 +8,6 @@ type Relation struct {
 	Primary, Secondary Ref
 }
 
-// Created is the result for one input of an operation that creates an object.
-type Created struct {
-	Object Object
-	Err    error
-}
-
 func relationInputs(relations []Relation) (ids []string, inputs []params) {
 	ids, inputs = clientIDs(len(relations)), make([]params, len(relations))
 	for i, r := range relations {
@@ -24,19 +18,14 @@ func relationInputs(relations []Relation) (ids []string, inputs []params) {
 
 // CreateRelations calls createRelations.
 func (s DataService) CreateRelations(ctx context.Context, relations ...Relation) ([]Created, error) {
-	if len(relations) == 0 {
-		return nil, nil
-	}
 	ids, inputs := relationInputs(relations)
-	output, data, err := s.call(ctx, opCreateRelations, NoProperties, params{"input": inputs})
+	output, data, err := callList(ctx, s.service, opCreateRelations, NoProperties, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
 	outputs, results := byKey(opCreateRelations, output), make([]Created, len(ids))
 	for i, id := range ids {
-		if results[i].Object = data.object(parseRef(outputs[id].Get("relation"))); results[i].Object.IsNull() {
-			results[i].Err = data.whyMissing(opCreateRelations, i, id)
-		}
+		results[i] = data.created(opCreateRelations, i, id, outputs[id].Get("relation"))
 	}
 	return results, nil
 }
@@ -44,7 +33,7 @@ func (s DataService) CreateRelations(ctx context.Context, relations ...Relation)
 // DeleteRelations calls deleteRelations. Check [ServiceData.Err].
 func (s DataService) DeleteRelations(ctx context.Context, relations ...Relation) (*ServiceData, error) {
 	_, inputs := relationInputs(relations)
-	return callList(ctx, s.service, opDeleteRelations, NoProperties, inputs)
+	return bare(callList(ctx, s.service, opDeleteRelations, NoProperties, inputs, nil))
 }
 
 // RelationFilter narrows an expansion. A blank Relation, or no Types, means any.
@@ -77,14 +66,11 @@ func (s DataService) Primaries(ctx context.Context, policy Policy, secondaries [
 }
 
 func (s DataService) expand(ctx context.Context, op *operation, policy Policy, objects []Ref, filters []RelationFilter) ([]Expansion, error) {
-	if len(objects) == 0 {
-		return nil, nil
-	}
 	info := make([]params, len(filters))
 	for i, f := range filters {
 		info[i] = params{"relationTypeName": f.Relation, "otherSideObjectTypes": list(f.Types)}
 	}
-	output, data, err := s.call(ctx, op, policy, params{op.list: wireRefs(objects), "pref": params{"expItemRev": false, "returnRelations": false, "info": info}})
+	output, data, err := callList(ctx, s.service, op, policy, wireRefs(objects), params{"pref": params{"expItemRev": false, "returnRelations": false, "info": info}})
 	if err != nil {
 		return nil, err
 	}

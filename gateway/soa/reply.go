@@ -96,8 +96,8 @@ func byKey(op *operation, output gjson.Result) map[string]gjson.Result {
 // place is then left empty. It reports false if the outputs cannot be lined up.
 func byPosition(output gjson.Result, n int, errs []PartialError) ([]gjson.Result, bool) {
 	var outputs []gjson.Result
-	for _, v := range elements(output) {
-		outputs = append(outputs, v)
+	if output.IsArray() {
+		outputs = output.Array()
 	}
 	if len(outputs) == n {
 		return outputs, true

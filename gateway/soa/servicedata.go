@@ -112,6 +112,19 @@ func (d *ServiceData) object(ref Ref) Object {
 	return Object{Ref: ref}
 }
 
+// Created is the result for one input of an operation that creates an object.
+type Created struct {
+	Object Object
+	Err    error
+}
+
+func (d *ServiceData) created(op *operation, i int, key string, ref gjson.Result) Created {
+	if o := d.object(parseRef(ref)); !o.IsNull() {
+		return Created{Object: o}
+	}
+	return Created{Err: d.whyMissing(op, i, key)}
+}
+
 // whyMissing explains why input i, known by the given client id or uid, got no output. It is never nil.
 func (d *ServiceData) whyMissing(op *operation, i int, key string) error {
 	if err := d.inputErr(i, key); err != nil {

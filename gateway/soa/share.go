@@ -197,8 +197,8 @@ func (s *sharing) replyFor(w *waiter, slots []int, size int) []byte {
 		outputs = []string{"[" + strings.Join(outputs, ",") + "]", "[" + strings.Join(values, ",") + "]"}
 	}
 	out = appendArray(out, s.op.output, outputs)
-	bare := strings.HasSuffix(s.qname, `Base.ServiceData"`)
-	if out = append(out, ','); !bare {
+	whole := strings.HasSuffix(s.qname, `Base.ServiceData"`)
+	if out = append(out, ','); !whole {
 		out = append(out, `"ServiceData":{`...)
 	}
 	out = append(out, `"modelObjects":{`...)
@@ -220,7 +220,7 @@ func (s *sharing) replyFor(w *waiter, slots []int, size int) []byte {
 	for list, name := range uidLists {
 		out = appendArray(out, name, lists[list])
 	}
-	if out = appendArray(out, "partialErrors", errs); !bare {
+	if out = appendArray(out, "partialErrors", errs); !whole {
 		out = append(out, '}')
 	}
 	return append(out, '}')

@@ -12,5 +12,5 @@ func (s WorkflowService) AddStatus(ctx context.Context, status string, objects .
 	for i, o := range objects {
 		inputs[i] = params{"objects": []Ref{o.wire()}, "operations": []params{change}}
 	}
-	return callList(ctx, s.service, opSetStatus, NoProperties, inputs)
+	return bare(callList(ctx, s.service, opSetStatus, NoProperties, inputs, nil))
 }
