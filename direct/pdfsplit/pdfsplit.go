@@ -30,18 +30,17 @@ const reference = "PDF_Reference"
 func Translate(ctx context.Context, job *direct.Job) error {
 	var results []direct.Result
 	for _, source := range job.Sources {
-		pdfs := source // a result must name its source with all its files
-		pdfs.Files = slices.DeleteFunc(slices.Clone(source.Files), func(f datasets.File) bool {
+		source.Files = slices.DeleteFunc(slices.Clone(source.Files), func(f datasets.File) bool {
 			other := f.Reference != reference && !strings.EqualFold(filepath.Ext(f.Name), ".pdf")
 			if other {
 				job.Log.Info("not split, since it is no PDF", "source", source.Name, "file", f.Name)
 			}
 			return other
 		})
-		if len(pdfs.Files) == 0 && source.Type != "PDF" {
+		if len(source.Files) == 0 && source.Type != "PDF" {
 			continue
 		}
-		paths, err := job.Download(ctx, pdfs)
+		paths, err := job.Download(ctx, source)
 		if err != nil {
 			return err
 		}
@@ -49,7 +48,7 @@ func Translate(ctx context.Context, job *direct.Job) error {
 		for i, stem := range stems(paths) {
 			pages, err := split(ctx, job, paths[i], stem)
 			if err != nil {
-				return fmt.Errorf("split %q: %w", pdfs.Files[i].Name, err)
+				return fmt.Errorf("split %q: %w", source.Files[i].Name, err)
 			}
 			result.Files = append(result.Files, pages...)
 		}

@@ -28,12 +28,10 @@ func (s *store) upload(ctx context.Context) error {
 		v, unread := s.Basis.look(ctx, s.tc, s.reading, nil)
 		err = errors.Join(unread, v.mismatch, ctx.Err())
 	}
-	if mover, ok := s.files.(interface {
-		RollBack(context.Context, string) error
-	}); ok && err != nil {
+	if err != nil {
 		ctx, cancel := context.WithTimeout(s.lasting, grace)
 		defer cancel()
-		if err := each(ctx, len(files), func(ctx context.Context, i int) error { return mover.RollBack(ctx, tickets[i].Ticket) }); err != nil {
+		if err := each(ctx, len(files), func(ctx context.Context, i int) error { return s.files.RollBack(ctx, tickets[i].Ticket) }); err != nil {
 			s.Log.Warn("uploads that were never committed stay on Teamcenter's volume", "cause", err)
 		}
 	}

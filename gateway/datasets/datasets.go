@@ -47,6 +47,8 @@ type Source struct {
 	Index int
 	// Revision is that primary object if it is an item revision, and otherwise zero.
 	Revision soa.Ref
+	// Fingerprint stands for all its files as they were read, so a step may narrow or rename Files.
+	Fingerprint string
 }
 
 // Query says which sources a request has.

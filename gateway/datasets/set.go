@@ -172,7 +172,7 @@ func (s Set) targets(results []Result) ([]*target, error) {
 			}
 			names[f.Name] = true
 		}
-		t.origin = Origin{Service: s.Basis.Query.Service, Source: t.source.UID, Fingerprint: Fingerprint([]Source{t.source}), Files: len(t.files)}
+		t.origin = Origin{Service: s.Basis.Query.Service, Source: t.source.UID, Fingerprint: t.source.Fingerprint, Files: len(t.files)}
 	}
 	return targets, nil
 }

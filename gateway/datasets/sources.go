@@ -54,7 +54,8 @@ func (q Query) sources(data *soa.ServiceData) ([]Source, error) {
 			return nil, fmt.Errorf("read primary object %d: %w", i+1, data.ErrFor(o.UID))
 		}
 	}
-	for _, s := range sources {
+	for i, s := range sources {
+		sources[i].Fingerprint = Fingerprint(sources[i : i+1])
 		for _, file := range data.Follow(data.Objects[s.UID], "ref_list") {
 			if file.Class == "ImanFile" && !isFile(file) {
 				return nil, fmt.Errorf("the source %q has a file that Teamcenter does not let us read: give our user read access", s.Name)

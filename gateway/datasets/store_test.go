@@ -132,6 +132,18 @@ func TestWhatAResultReplaces(t *testing.T) {
 	})
 }
 
+func TestResultIsCurrentForAStepThatNarrowsItsSourcesFiles(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, tcmock.Options{})
+	s.PutFile(s.source.UID, tcmock.File{Name: "preview.txt"})
+	set := s.set(texts{"a.txt": "A"})
+	require.NoError(t, s.store(set))
+	set.Sources[0].Files = set.Sources[0].Files[:1]
+	current, err := datasets.Current(t.Context(), s.tc, set.Basis.Query, set.Sources, nil)
+	require.NoError(t, err)
+	assert.True(t, current)
+}
+
 func TestWhereAResultGoes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, tcmock.Options{})

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// RollBack deletes an upload of this client's whose ticket was never committed. Only an FSC has a way to, so it
-// does nothing for a file that went through the gateway. It is tried once: nothing waits for a clean-up.
+// RollBack implements Mover, for this client's own uploads. It is tried once. Only an FSC has a way to roll back, so it
+// does nothing for a file that went through the gateway.
 func (c *Client) RollBack(ctx context.Context, ticket string) error {
 	kept, ok := c.receipts.get(ticket)
 	if !ok {
