@@ -1,7 +1,6 @@
 package direct_test
 
 import (
-	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,20 +17,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 	"github.com/tcdispatch/tcdispatch/tcmock"
 )
-
-// duplicate stores a copy of each source.
-func duplicate(ctx context.Context, job *direct.Job) error {
-	var results []direct.Result
-	for _, source := range job.Sources {
-		paths, err := job.Download(ctx, source)
-		if err != nil {
-			return err
-		}
-		results = append(results, direct.Result{Source: source, Type: "Text", Relation: "IMAN_Rendering",
-			Files: []direct.Upload{{Path: paths[0], Reference: "Text"}}})
-	}
-	return job.Store(ctx, results...)
-}
 
 func newTask(t *testing.T, mock *tcmock.Server, source tcmock.Dataset, user, password string) *plugins.Task {
 	passwordFile := filepath.Join(t.TempDir(), "password")
@@ -93,15 +78,4 @@ func TestReasons(t *testing.T) {
 	}
 	assert.Len(t, mock.Datasets(), 1)
 	assert.Equal(t, 1, mock.Stats().RefusedLogins, "a refused password is not tried again")
-}
-
-func TestRunsOnALocalFile(t *testing.T) {
-	t.Parallel()
-	task := &plugins.Task{Dir: t.TempDir(), ResultDir: t.TempDir()}
-	task.Input = filepath.Join(task.Dir, "a.txt")
-	require.NoError(t, os.WriteFile(task.Input, []byte("text"), 0o600))
-	require.NoError(t, direct.New(duplicate).Translate(t.Context(), task))
-	text, err := os.ReadFile(filepath.Join(task.ResultDir, "a.txt", "a.txt"))
-	require.NoError(t, err)
-	assert.Equal(t, "text", string(text))
 }

@@ -3,35 +3,68 @@ package direct_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"testing"
 
 	"github.com/tcdispatch/tcdispatch/direct"
 	"github.com/tcdispatch/tcdispatch/plugins"
+	"github.com/tcdispatch/tcdispatch/plugins/plugintest"
 )
 
-// A program would hand the function to direct.Serve. Here it runs on a local file, as under "tcdispatch plugin run".
-func Example() {
-	translator := direct.New(func(ctx context.Context, job *direct.Job) error {
-		var results []direct.Result
-		for _, source := range job.Sources {
-			paths, err := job.Download(ctx, source)
-			if err != nil {
-				return err
-			}
-			results = append(results, direct.Result{Source: source, Name: "archive", Type: "MISC", Relation: "IMAN_reference",
-				Files: []direct.Upload{{Path: paths[0], Name: "copy.bin", Reference: "MISC_BINARY"}}})
-		}
-		return job.Store(ctx, results...)
-	})
+// main is the whole of a direct translator's program.
+func main() { direct.Serve(duplicate) }
 
-	dir, _ := os.MkdirTemp("", "example")
+// duplicate stores a copy of each source.
+func duplicate(ctx context.Context, job *direct.Job) error {
+	var results []direct.Result
+	for _, source := range job.Sources {
+		paths, err := job.Download(ctx, source)
+		if err != nil {
+			return err
+		}
+		result := direct.Result{Source: source, Type: "Text", Relation: "IMAN_Rendering"}
+		for _, path := range paths {
+			result.Files = append(result.Files, direct.Upload{Path: path, Reference: "Text"})
+		}
+		results = append(results, result)
+	}
+	return job.Store(ctx, results...)
+}
+
+func TestMain(m *testing.M) { plugintest.Main(m, main) }
+
+// The program above serves one request, in a process of its own and against a mock Teamcenter.
+func Example() {
+	c := plugintest.Case{Direct: true, Sources: []plugintest.Dataset{plugintest.Source("Text", "notes.txt", "hello")}}
+	end, err := c.Run(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(end.State, end.Results[0].Relation, end.Files())
+	// Output: COMPLETE IMAN_Rendering map[notes.txt:hello]
+}
+
+// Given no request, as under "tcdispatch plugin run", it works on a local file and makes a folder of each result.
+func ExampleNew() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer os.RemoveAll(dir)
 	task := &plugins.Task{Dir: dir, Input: filepath.Join(dir, "notes.txt"), ResultDir: filepath.Join(dir, "result"), Log: slog.Default()}
-	_ = os.WriteFile(task.Input, []byte("hello"), 0o600)
-	err := translator.Translate(context.Background(), task)
-	text, _ := os.ReadFile(filepath.Join(task.ResultDir, "archive", "copy.bin"))
+	if err := os.WriteFile(task.Input, []byte("hello"), 0o600); err != nil {
+		log.Fatal(err)
+	}
+
+	translator := direct.New(duplicate)
+	defer translator.Close()
+	if err := translator.Translate(context.Background(), task); err != nil {
+		log.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(task.ResultDir, "notes.txt", "notes.txt"))
 	fmt.Println(string(text), err)
 	// Output: hello <nil>
 }
