@@ -189,6 +189,26 @@ func TestOpenPagesAskTeamcenterNothing(t *testing.T) {
 	assert.LessOrEqual(t, calls, 3, "the poll, the sweep and the census make one call each, and are held")
 }
 
+func TestABusyClientListsTheRestOnlyWhenSomeoneLooks(t *testing.T) {
+	r := newRig(t, upper)
+	r.HoldRuns()
+	r.root.Start()
+	r.AwaitState(r.ask(tcmock.Request{Service: "upper"}).UID, "TRANSLATING")
+	queries := func(n int) {
+		n += r.TC.Stats().Calls["queryDispatcherRequests"]
+		r.Await("the client's polls", func() bool { return r.TC.Stats().Calls["queryDispatcherRequests"] >= n })
+	}
+	queries(5)
+	other := r.ask(tcmock.Request{Service: "unheard"})
+	queries(35) // which takes longer than a census rests
+	journal, err := os.ReadFile(r.root.Path("Logs/Console/client.record"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(journal), other.TaskID)
+
+	v := r.logIn("")
+	r.Await("the census", func() bool { return v.states("")[other.TaskID] == "INITIAL" })
+}
+
 func TestTheLogIsFollowedAndFetched(t *testing.T) {
 	r := newRig(t)
 	r.script("slow", "", "", `printf 'first \033[31mline\n'; until [ -e `+r.root.Path("go")+` ]; do sleep 0.1; done; echo second line; exit 1`)
