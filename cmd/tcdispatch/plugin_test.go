@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/requester"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
@@ -66,7 +67,7 @@ func TestPluginCommands(t *testing.T) {
 	plugin(1, "run", "ACME/upper", "good.txt", "--out", ".")
 	assert.Equal(t, "hello\n", content("good.txt"), "a result never overwrites its input")
 
-	var run localRun
+	var run requester.Verdict
 	require.NoError(t, json.Unmarshal([]byte(plugin(1, "run", "ACME/upper", "bad.txt", "--json")), &run))
 	assert.EqualValues(t, "TERMINAL", run.State)
 	assert.Contains(t, run.Reason, `"ERROR" on standard output, in the line: AN ERROR`)

@@ -1,5 +1,5 @@
 // Package requester does what a Teamcenter user does around a translation: put a file
-// in, ask, find the request again, wait for it, and take the results out.
+// in, ask, find the request again, wait for it, and take the results out. Or try it with no Teamcenter.
 package requester
 
 import (

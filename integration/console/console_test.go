@@ -137,6 +137,10 @@ func TestListsSurviveARestartAndShowWhatOthersDid(t *testing.T) {
 
 	r.root.Start("client", "--name", "second", "--console", "off")
 	missed := r.AwaitState(r.ask(tcmock.Request{Service: "upper"}).UID, "COMPLETE")
+	r.Await("the second client to have shared it, with nobody listening", func() bool {
+		journal, _ := os.ReadFile(r.root.Path("Logs/Console/client-second.record"))
+		return strings.Contains(string(journal), missed.TaskID+`","service":"TEST/upper","state":"COMPLETE"`)
+	})
 	assert.Contains(t, r.root.Run("console").Stderr, "console off")
 	siemens := r.ask(tcmock.Request{Service: "theirs"})
 	r.TC.UpdateRequest(siemens.UID, "", "TERMINAL", nil)

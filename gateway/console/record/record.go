@@ -102,12 +102,13 @@ func (r *Record) Observe(e client.Event) {
 func (r *Record) Run(ctx context.Context) {
 	r.load()
 	close(r.loaded)
-	stopSharing := r.listen()
+	if r.Queue != nil {
+		r.Queue.OnShared(ctx, queue.Records, r.takeShared)
+	}
 	for r.full.Wait(ctx, gatherFor) == nil {
 		r.flush()
 	}
 	r.flush()
-	stopSharing()
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	r.journal.close()
