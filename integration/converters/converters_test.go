@@ -78,6 +78,10 @@ func TestCADToGLTF(t *testing.T) {
 	step := inspect.File(t, samples+"step/screw.step")
 	screw := f.submit("EXAMPLE/cadtogltf", "MISC", "Schraube [M8] $ü.step", step)
 	bearing := f.submit("EXAMPLE/cadtogltf", "MISC", "bearing.IGS", inspect.File(t, samples+"iges/bearing.iges"))
+	item := f.TC.AddItem("4711")
+	several := f.ask("EXAMPLE/cadtogltf", item, f.TC.AddDataset(item.Revision.UID, tcmock.Dataset{Type: "MISC", Files: []tcmock.File{
+		{Name: "a-readme.txt", Content: "Two screws"}, {Name: "left.step", Content: step}, {Name: "right.stp", Content: step},
+	}}), nil)
 	brokenStep := f.submit("EXAMPLE/cadtogltf", "MISC", "broken.step", step[:len(step)/4])
 	brokenIges := f.submit("EXAMPLE/cadtogltf", "MISC", "broken.igs", "not IGES\n")
 
@@ -85,6 +89,13 @@ func TestCADToGLTF(t *testing.T) {
 	assert.Greater(t, model.Triangles, 200)
 	assert.InDelta(t, 0.042, model.High[1]-model.Low[1], 0.001, "the screw stands upright, 42 mm long")
 	assert.Greater(t, inspect.GLB(t, f.result(bearing, "MISC", "IMAN_Rendering")).Triangles, 200)
+
+	f.ends(several, "COMPLETE")
+	var names []string
+	for _, file := range f.TC.Related(several.revision, "IMAN_Rendering")[0].Files {
+		names = append(names, file.Name)
+	}
+	assert.ElementsMatch(t, []string{"left.glb", "right.glb"}, names)
 
 	assert.Regexp(t, `ERR StepFile : .*Line \d+`, f.ends(brokenStep, "TERMINAL"))
 	assert.Empty(t, f.TC.Related(brokenStep.revision, "IMAN_Rendering"))
@@ -116,7 +127,7 @@ func TestOfficeToPDFSeveralAtOnce(t *testing.T) {
 	f := start(t, "soffice")
 	var jobs []job
 	for i := range 2 {
-		jobs = append(jobs, f.submit("EXAMPLE/officetopdf", "MSWordX", "Prüfplan 100%.docx", wordFile(t, fmt.Sprint("Report", i))))
+		jobs = append(jobs, f.submit("EXAMPLE/officetopdf", "MSWordX", ".Prüfplan 100%.docx", wordFile(t, fmt.Sprint("Report", i))))
 	}
 	broken := f.submit("EXAMPLE/officetopdf", "MSWordX", "broken.docx", "\x00\x00noise")
 	var ran [2]map[string]int64
@@ -142,13 +153,18 @@ func TestTextToStampedPDFA(t *testing.T) {
 	forged := map[string]string{"release_status_list": "Forged"}
 	stamped := f.result(f.ask("TCDISPATCH/pdfstamp", item, source, forged), "PDF", "IMAN_manifestation")
 
+	plain := f.submit("EXAMPLE/pdftopdfa", "PDF", "plan.pdf", pdf)
 	broken := f.submit("EXAMPLE/pdftopdfa", "PDF", "broken.pdf", stamped[:len(stamped)/2])
+	font := strings.Index(pdf, "/Length1") + 200
+	brokenFont := f.submit("EXAMPLE/pdftopdfa", "PDF", "font.pdf", pdf[:font]+strings.Repeat("X", 100)+pdf[font+100:])
 	archived := f.result(f.submit("EXAMPLE/pdftopdfa", "PDF", "100%d.pdf", stamped), "PDF", "IMAN_manifestation")
 	assert.Regexp(t, `pdfaid:part='2' pdfaid:conformance='B'`, archived)
 	assert.Regexp(t, `/OutputIntents[^\]]*/GTS_PDFA1`, archived)
 	assert.Equal(t, "4711/A | TCM Released Torque 4711/A | TCM Released Inspection",
 		strings.Join(strings.Fields(strings.Join(inspect.Pages(t, archived), " ")), " "))
+	assert.Contains(t, inspect.Pages(t, f.result(plain, "PDF", "IMAN_manifestation"))[0], "Torque")
 	f.ends(broken, "TERMINAL")
+	assert.Contains(t, f.ends(brokenFont, "TERMINAL"), "font")
 }
 
 func TestMeshToPreviewToThumbnail(t *testing.T) {

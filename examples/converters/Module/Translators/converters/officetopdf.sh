@@ -13,4 +13,4 @@ work=$(mktemp -d "$PWD/office.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 profile=file://$(printf %s "$work" | od -An -v -tx1 | tr -d '\n' | sed 's| 2f|/|g; s| |%|g')
 soffice "-env:UserInstallation=$profile" --headless --norestore --convert-to pdf --outdir "$work/out" "$1"
-mv "$work"/out/*.pdf "$2"
+find "$work/out" -name '*.pdf' -exec mv {} "$2" \; # a shell's * would miss a name that starts with a dot
