@@ -14,57 +14,60 @@ export CGO_ENABLED=0
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# fill PROGRAMS DOCUMENTS puts a release's files for GOOS and GOARCH into those folders.
-fill() {
-	mkdir -p "$1" "$2"
-	go build -buildvcs=false -ldflags "-s -w -X main.version=$VERSION" -o "$1/" ./cmd/...
-	cp -R docs examples "$2"
-	find . -maxdepth 1 -name '*.md' -exec cp {} "$2" \;
+# gather puts the files of the release for GOOS and GOARCH into the folder $name, once.
+gather() {
+	local dir=$work/$name
+	[ ! -d "$dir" ] || return 0
+	go build -buildvcs=false -ldflags "-s -w -X main.version=$VERSION" -o "$dir/" ./cmd/...
+	cp -R README.md CHANGELOG.md docs examples "$dir"
 	# The libraries' licences ask for their notices to go with a binary.
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/... | sort -u |
-		while read -r module dir; do
+		while read -r module source; do
 			printf '\n======== %s\n\n' "$module"
-			find "$dir" -maxdepth 1 -type f \( -iname 'licen[sc]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +
-		done >"$2/THIRD-PARTY.txt"
-}
-
-archive() {
-	local name=tcdispatch-$VERSION-$GOOS-$GOARCH
-	fill "$work/$name" "$work/$name"
-	if [ "$GOOS" = windows ]; then
-		rm -f "$DIST/$name.zip"
-		(cd "$work" && zip -qr "$DIST/$name.zip" "$name")
-	else
-		tar -C "$work" --owner=0 --group=0 -czf "$DIST/$name.tar.gz" "$name"
+			find "$source" -maxdepth 1 -type f \( -iname 'licen[sc]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +
+		done >"$dir/THIRD-PARTY.txt"
+	if [ "$GOOS" = linux ]; then
+		cp -R packaging/systemd "$dir"
+		sed 's/ %i$//' packaging/systemd/tcdispatch@.service >"$dir/systemd/tcdispatch.service"
 	fi
 }
 
 deb() {
 	local tree=$work/deb-$GOARCH version
+	local documents=$tree/usr/share/doc/tcdispatch
 	# A Debian version starts with a digit, and a hyphen would start its revision.
 	case $VERSION in
 	v[0-9]* | [0-9]*.*) version=${VERSION#v} ;;
 	*) version=0~$VERSION ;;
 	esac
 	version=${version//-/+}
-	fill "$tree/usr/bin" "$tree/usr/share/doc/tcdispatch"
-	install -D -m 644 -t "$tree/lib/systemd/system" packaging/debian/*.service
+	mkdir -p "$tree"/{lib/systemd,usr/bin,usr/share/doc}
+	cp -Rl "$work/$name" "$documents"
+	mv "$documents"/{tcdispatch,tcmock} "$tree/usr/bin"
+	mv "$documents/systemd" "$tree/lib/systemd/system"
 	install -D -t "$tree/DEBIAN" packaging/debian/{postinst,prerm,postrm}
 	{
 		cat packaging/debian/control
 		printf 'Version: %s\nArchitecture: %s\nInstalled-Size: %s\n' "$version" "$GOARCH" "$(du -sk "$tree" | cut -f1)"
 	} >"$tree/DEBIAN/control"
-	dpkg-deb --root-owner-group -Zgzip -z6 --build "$tree" "$DIST/tcdispatch_${version}_$GOARCH.deb" >/dev/null
+	dpkg-deb --root-owner-group -Zgzip --build "$tree" "$DIST/tcdispatch_${version}_$GOARCH.deb" >/dev/null
 }
 
 [ $# -gt 0 ] || set -- linux-amd64 linux-arm64 windows-amd64 deb-amd64 deb-arm64
 mkdir -p "$DIST"
 for piece; do
-	export GOOS=${piece%-*} GOARCH=${piece#*-}
 	case $piece in
-	linux-amd64 | linux-arm64 | windows-amd64) archive ;;
-	deb-amd64 | deb-arm64) GOOS=linux deb ;;
+	linux-amd64 | linux-arm64 | deb-amd64 | deb-arm64) GOOS=linux ;;
+	windows-amd64) GOOS=windows ;;
 	*) echo "dist.sh: no piece is named $piece; the top of this script lists them" >&2 && exit 2 ;;
+	esac
+	export GOOS GOARCH=${piece#*-}
+	name=tcdispatch-$VERSION-$GOOS-$GOARCH
+	gather
+	case $piece in
+	linux-*) tar -C "$work" --owner=0 --group=0 -czf "$DIST/$name.tar.gz" "$name" ;;
+	windows-*) (cd "$work" && rm -f "$DIST/$name.zip" && zip -qr "$DIST/$name.zip" "$name") ;;
+	deb-*) deb ;;
 	esac
 done
 cd "$DIST"

@@ -42,7 +42,9 @@ func run(t *testing.T, env []string, name string, args ...string) string {
 // dist builds one piece of the release from a checkout.
 func dist(t *testing.T, checkout, piece string) string {
 	dir := t.TempDir()
-	run(t, []string{"DIST=" + dir, "VERSION=v1.2.3-4-gabc"}, filepath.Join(checkout, "packaging/dist.sh"), piece)
+	// The last three spare the time that zip, gzip and dpkg-deb would spend on compressing.
+	env := []string{"DIST=" + dir, "VERSION=v1.2.3-4-gabc", "ZIPOPT=-0", "GZIP=-1", "DPKG_DEB_COMPRESSOR_LEVEL=0"}
+	run(t, env, filepath.Join(checkout, "packaging/dist.sh"), piece)
 	files, err := filepath.Glob(filepath.Join(dir, "tcdispatch*"))
 	require.NoError(t, err)
 	require.Len(t, files, 1)
@@ -83,6 +85,7 @@ func TestBinaryFromACloneRunsOutsideTheCheckout(t *testing.T) {
 	defer binary.Close()
 	assert.Nil(t, binary.Section(".interp"), "it is static")
 	assert.Contains(t, inspect.File(t, filepath.Join(unpacked, "THIRD-PARTY.txt")), "Bitstream")
+	assert.Contains(t, inspect.File(t, filepath.Join(unpacked, "systemd/tcdispatch.service")), "\nExecStart=/usr/bin/tcdispatch run\n")
 	assert.Contains(t, run(t, nil, program, "--version"), "v1.2.3-4-gabc")
 
 	site := harness.New(t, harness.Options{})
