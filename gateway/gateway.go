@@ -77,6 +77,9 @@ func Run(ctx context.Context, o Options) error {
 		}
 	}
 
+	if first := parts[0]; first.identity.Notice != "" {
+		first.log.Warn(first.identity.Notice)
+	}
 	ended := make(chan *part, len(parts))
 	for _, p := range parts {
 		p.start(ended)
@@ -116,18 +119,20 @@ func (p *part) open(o Options, settings config.Part) (err error) {
 	}
 	p.log = log
 	p.onClose(func() { _ = file.Close() })
-	if p.identity.Notice != "" {
-		log.Warn(p.identity.Notice)
-	}
 	return nil
 }
 
 func (p *part) start(ended chan<- *part) {
 	var ctx context.Context
 	ctx, p.stop = context.WithCancel(context.Background())
-	p.onClose(p.place.attend(p.status, p.stop))
+	p.log.Info("started", "name", p.place.name, "installation", p.identity.Installation)
+	problems := problemLog{log: p.log}
+	p.onClose(p.place.attend(func() queue.Status {
+		status := p.status()
+		problems.note(status.Problem)
+		return status
+	}, p.stop))
 	go func() {
-		p.log.Info("started", "name", p.place.name, "installation", p.identity.Installation)
 		if p.err = p.run(ctx); p.err == nil {
 			p.log.Info("stopped")
 		}

@@ -28,8 +28,11 @@ func (p *part) openScheduler(o Options) error {
 	for _, problem := range settings.Problems {
 		problem.Log(p.log)
 	}
-	p.run = func(ctx context.Context) error { return scheduler.Run(ctx, settings, p.log) }
-	p.status = func() queue.Status { return queue.Status{Part: queue.Scheduler, Name: p.place.name} }
+	node, err := scheduler.New(settings, p.identity, p.log)
+	if err != nil {
+		return err
+	}
+	p.run, p.status = node.Run, node.Status
 	return nil
 }
 

@@ -3,17 +3,19 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-	"unicode"
 
 	"github.com/gofrs/flock"
 
+	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
@@ -27,16 +29,13 @@ const (
 	stopFile   = ".stop"
 
 	statusEvery = 500 * time.Millisecond
+	// hurriedEvery is for when someone is waiting for a start or a stop.
+	hurriedEvery = 10 * time.Millisecond
 )
-
-func validName(name string) bool {
-	return len(name) <= 64 && !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.-", r)
-	})
-}
 
 // place is a part's name in a root.
 type place struct {
+	root string
 	kind queue.Part
 	name string
 	// suffix tells the part's files from those of its kind. The first has none.
@@ -49,8 +48,8 @@ func (p *place) label() string { return strings.TrimSuffix(string(p.kind)+"-"+p.
 
 // takePlace takes the given name or, with none, the first free one: the machine's, then with -2, -3 and so on.
 func takePlace(root string, kind queue.Part, name string, identity *trust.Identity) (*place, error) {
-	if !validName(name) {
-		return nil, fmt.Errorf("the name %q must be up to 64 letters, digits, dots, dashes and underscores", name)
+	if err := trust.CheckName(name); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(filepath.Join(root, runFolder), 0o750); err != nil {
 		return nil, err
@@ -60,7 +59,7 @@ func takePlace(root string, kind queue.Part, name string, identity *trust.Identi
 		machine = identity.Name
 	}
 	for n := 1; ; n++ {
-		p := &place{kind: kind, name: machine}
+		p := &place{root: root, kind: kind, name: machine}
 		if kind != queue.Scheduler {
 			p.name, p.suffix = cmp.Or(name, machine), name
 		}
@@ -90,30 +89,26 @@ func takePlace(root string, kind queue.Part, name string, identity *trust.Identi
 
 // attend keeps the status file fresh and calls stop when asked to, until the function that it gives is called.
 func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
-	ending, ended := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(ended)
+	ctx, cancel := context.WithCancel(context.Background())
+	var attendant sync.WaitGroup
+	attendant.Go(func() {
 		var shown []byte
-		for began := time.Now(); ; {
-			s, pause := status(), statusEvery
-			if s.Problem != "" && time.Since(began) < 2*time.Second {
-				pause /= 50 // someone is waiting for it to be ready
-			}
+		for began, pause, stopped := time.Now(), time.Duration(0), false; pace.Sleep(ctx, pause) == nil; {
+			s, asked := status(), !stopped && askedToStop(p.base)
 			s.Started = began
 			shown = p.show(s, shown)
-			if _, err := os.Stat(p.base + stopFile); err == nil {
+			if pause = statusEvery; asked || s.Problem != "" && time.Since(began) < 2*time.Second {
+				pause = hurriedEvery
+			}
+			if asked && !needed(p.root, p.kind) {
+				stopped = true
 				stop()
 			}
-			select {
-			case <-ending:
-				return
-			case <-time.After(pause):
-			}
 		}
-	}()
+	})
 	return func() {
-		close(ending)
-		<-ended
+		cancel()
+		attendant.Wait()
 	}
 }
 

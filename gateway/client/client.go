@@ -79,9 +79,10 @@ type Client struct {
 	skipped  map[string]time.Time // unclaimed requests, and when to look at each again
 	claims   []queue.Claim
 	problem  error // why the last query failed
-	answered bool  // whether any has worked
 	draining bool
 }
+
+var errUnasked = errors.New("no answer has come from Teamcenter yet")
 
 // New makes a client that does nothing until Run.
 func New(options Options) *Client {
@@ -90,7 +91,7 @@ func New(options Options) *Client {
 	}
 	return &Client{
 		Options: options, store: request.Store{TC: options.TC},
-		room: pace.NewBell(), changed: pace.NewBell(),
+		room: pace.NewBell(), changed: pace.NewBell(), problem: errUnasked,
 		lives: map[string]*life{}, byClaim: map[string]*life{},
 		windows: map[request.Service]*window{}, skipped: map[string]time.Time{},
 	}
@@ -104,8 +105,7 @@ func (c *Client) Run(ctx context.Context) {
 	c.Queue.OnReport(alive, c.reportReceiver)
 
 	var keepers, claimers sync.WaitGroup
-	keepers.Go(func() { c.Queue.Announce(alive, c.Status, c.changed, c.room.Ring) })
-	keepers.Go(func() { c.Queue.LogOutages(alive, c.Log) })
+	keepers.Go(func() { c.Queue.Announce(alive, c.Status, c.changed, c.room) })
 	keepers.Go(func() { c.keepClaims(alive) })
 	claimers.Go(func() { newPoller(c).run(ctx) })
 	claimers.Go(func() { newSweeper(c).run(ctx) })
@@ -122,15 +122,15 @@ func (c *Client) Status() queue.Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	status := queue.Status{Part: queue.Client, Name: c.Name, Held: len(c.lives), Claims: c.claims, Draining: c.draining}
-	switch unready := c.Queue.Unready(); {
+	switch unready, unusable := c.Queue.Unready(), c.Staging.Problem(); {
 	case errors.Is(c.problem, soa.ErrLoginRefused):
 		status.Cause, status.Problem = queue.LoginRefused, c.problem.Error()
-	case c.problem != nil:
+	case c.problem != nil && (unready == nil || !errors.Is(c.problem, errUnasked)):
 		status.Cause, status.Problem = queue.TeamcenterAway, c.problem.Error()
 	case unready != nil:
 		status.Cause, status.Problem = queue.SchedulerAway, unready.Error()
-	case !c.answered:
-		status.Cause, status.Problem = queue.TeamcenterAway, "Teamcenter has not answered yet"
+	case unusable != nil:
+		status.Cause, status.Problem = queue.DiskFull, unusable.Error()
 	}
 	return status
 }
@@ -148,24 +148,14 @@ func (c *Client) Held() []queue.Held {
 	return held
 }
 
-// noteQuery records whether Teamcenter answers, and logs only a change.
+// noteQuery records whether Teamcenter answers.
 func (c *Client) noteQuery(ctx context.Context, err error) {
-	if ctx.Err() != nil {
-		return
-	}
 	c.mu.Lock()
-	before, first := c.problem, !c.answered && err == nil
-	c.problem, c.answered = err, c.answered || err == nil
-	c.mu.Unlock()
-	switch {
-	case err != nil && (before == nil || before.Error() != err.Error()):
-		c.Log.Error("cannot read the requests in Teamcenter", "cause", err)
-	case err == nil && (first || before != nil):
-		c.Log.Info("Teamcenter answers")
-	default:
-		return
+	defer c.mu.Unlock()
+	if ctx.Err() == nil && (err != nil || c.problem != nil) {
+		c.problem = err
+		c.changed.Ring()
 	}
-	c.changed.Ring()
 }
 
 // outage says why Teamcenter did not answer the last query, or is nil.

@@ -128,7 +128,7 @@ func (l *life) translate(ctx context.Context, task queue.Task) (queue.Result, er
 		case result.Lost:
 			return *result, fmt.Errorf("on module %s: %w", report.Module, staging.ErrLost)
 		case result.DiskFull:
-			return *result, fmt.Errorf("%w (%s): %s", errModuleFull, report.Module, result.Outcome.Reason)
+			return *result, fmt.Errorf("%w (%s): %s", errModuleDisk, report.Module, result.Outcome.Reason)
 		default:
 			return *result, l.noteUndone(result.Outcome.Err())
 		}

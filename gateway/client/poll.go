@@ -87,6 +87,7 @@ func (p *poller) plan() {
 	}
 	slices.SortFunc(p.order, func(a, b *lane) int { return b.priority - a.priority })
 	p.tally()
+	p.changed.Ring()
 }
 
 func (p *poller) refusal(offer queue.Offer) error {
@@ -110,10 +111,14 @@ func (p *poller) tally() {
 	slices.SortFunc(claims, func(a, b queue.Claim) int { return cmp.Compare(a.Service.String(), b.Service.String()) })
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	refused := map[string][]request.Service{}
 	for _, claim := range claims {
 		if claim.Refusal != "" && !slices.Contains(p.claims, claim) {
-			p.Log.Warn("not claiming a service that a module offers", "service", claim.Service, "cause", claim.Refusal)
+			refused[claim.Refusal] = append(refused[claim.Refusal], claim.Service)
 		}
+	}
+	for cause, services := range refused {
+		p.Log.Warn("not claiming what a module offers", "services", services, "cause", cause)
 	}
 	p.claims = claims
 	now := time.Now()

@@ -114,8 +114,8 @@ func (l *life) runStep(ctx context.Context, name string, limit time.Duration, st
 	case outcome.Of(err).Kind != outcome.Failed:
 		return err
 	}
-	if full := l.c.Staging.Room(); full != nil && name != "Load" {
-		return full
+	if disk := l.c.Staging.Probe(); disk != nil && name != "Load" {
+		return disk
 	}
 	if _, gone := os.Stat(l.dir); l.dir != "" && gone != nil {
 		return fmt.Errorf("%w: %s", staging.ErrLost, err.Error())

@@ -22,7 +22,7 @@ const (
 	aloneLimit = 10 * time.Minute
 )
 
-var errModuleFull = errors.New("a module's staging disk is full")
+var errModuleDisk = errors.New("a module cannot use its staging disk")
 
 // patiently runs do until it ends in something that waiting cannot cure.
 func (l *life) patiently(ctx context.Context, do func() error) error {
@@ -64,7 +64,7 @@ func causeOf(err error) (queue.Cause, time.Duration) {
 		return queue.SchedulerAway, 0
 	case errors.Is(err, queue.ErrOccupied):
 		return queue.OtherRequest, 0
-	case staging.Full(err), errors.Is(err, errModuleFull):
+	case staging.Unusable(err), errors.Is(err, errModuleDisk):
 		return queue.DiskFull, time.Second
 	}
 	switch ended := outcome.Of(err); ended.Kind {

@@ -59,12 +59,9 @@ func New(options Options) *Module {
 // Run takes tasks until ctx ends, then finishes those that it has.
 func (m *Module) Run(ctx context.Context) {
 	alive, leave := context.WithCancel(context.WithoutCancel(ctx))
-	var announcer sync.WaitGroup
 	m.reload(alive)
-	announcer.Go(func() { m.Queue.LogOutages(alive, m.Log) })
-	announcer.Go(func() {
-		m.Queue.Announce(alive, m.Status, m.changed, m.wake.Ring)
-	})
+	var announcer sync.WaitGroup
+	announcer.Go(func() { m.Queue.Announce(alive, m.Status, m.changed, m.wake) })
 
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
@@ -117,7 +114,7 @@ func (m *Module) Status() queue.Status {
 	for _, p := range m.pools {
 		status.Problem = cmp.Or(status.Problem, p.problem)
 	}
-	if err := m.Queue.Unready(); err != nil {
+	if err := cmp.Or(m.Queue.Unready(), m.Staging.Problem()); err != nil {
 		status.Problem = err.Error()
 	}
 	return status

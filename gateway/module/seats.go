@@ -45,9 +45,6 @@ func (m *Module) askForSeat(ctx context.Context, licence string, p *pool) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if problem != "" && problem != p.problem {
-		m.Log.Error(problem)
-	}
 	p.asking, p.spare, p.problem = false, seat, problem
 	m.wake.Ring()
 }

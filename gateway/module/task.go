@@ -110,10 +110,10 @@ func (t *task) heartbeat(ctx context.Context, stopping, done <-chan struct{}) er
 // finish stores the result, through any outage.
 func (t *task) finish(ctx context.Context, stopping <-chan struct{}, result queue.Result) error {
 	t.output.fill(&t.job.Report, 0)
-	for began := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+	for began, replaced := time.Now(), false; ; time.Sleep(200 * time.Millisecond) {
 		switch err := t.job.Finish(ctx, result); {
-		case errors.Is(err, queue.ErrTooLarge) && result.Files.Files != nil:
-			result = failure(fmt.Errorf("too many result files: %w", err))
+		case errors.Is(err, queue.ErrTooLarge) && !replaced:
+			result, replaced = failure(fmt.Errorf("too many result files or successors: %w", err)), true
 		case !errors.Is(err, queue.ErrAway):
 			return err
 		case closed(stopping) && time.Since(began) > reportGrace:

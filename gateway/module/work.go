@@ -54,7 +54,7 @@ func (t *task) translate(ctx context.Context, work *staging.Work) queue.Result {
 	case kind == outcome.Failed && work.Lost():
 		err = staging.ErrLost
 	case kind == outcome.Failed:
-		err = t.module.Staging.Room()
+		err = t.module.Staging.Probe()
 	case kind == outcome.Done && t.job.Direct:
 		result.Results = nil
 	case kind == outcome.Done:
@@ -95,6 +95,6 @@ func (t *task) awaitConfirmation(ctx context.Context) error {
 func failure(err error) queue.Result {
 	return queue.Result{
 		Report: host.Report{Outcome: outcome.Outcome{Kind: outcome.Failed, Reason: err.Error()}},
-		Lost:   errors.Is(err, staging.ErrLost), DiskFull: staging.Full(err),
+		Lost:   errors.Is(err, staging.ErrLost), DiskFull: staging.Unusable(err),
 	}
 }

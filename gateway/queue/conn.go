@@ -9,7 +9,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -121,21 +120,6 @@ func (c *Conn) Away() error {
 // MayRun reports whether the credential lets a module take tasks of service.
 func (c *Conn) MayRun(service request.Service) bool {
 	return len(c.services) == 0 || slices.Contains(c.services, service)
-}
-
-// LogOutages says when the scheduler goes away, why, and when it is back, until ctx ends.
-func (c *Conn) LogOutages(ctx context.Context, log *slog.Logger) {
-	const every = 2 * time.Second // longer than a restart, or than parts that start together
-	var told []string             // the causes of this outage, which with three nodes come round in turn
-	for pace.Sleep(ctx, every) == nil {
-		if err := c.Away(); err == nil && told != nil {
-			told = nil
-			log.Info("the scheduler answers")
-		} else if err != nil && len(told) < 10 && !slices.Contains(told, err.Error()) {
-			told = append(told, err.Error())
-			log.Error("cannot reach the scheduler", "cause", err)
-		}
-	}
 }
 
 // away explains a failed exchange by the state of the connection, where that is the cause.

@@ -109,6 +109,10 @@ func (j *Job) Heartbeat(ctx context.Context) error {
 func (j *Job) Finish(ctx context.Context, result Result) error {
 	j.Report.Status, j.Report.Result, j.Report.Task = Finished, &result, &j.Task
 	err := j.update(ctx)
+	if errors.Is(err, ErrTooLarge) {
+		j.Report.Task = nil // a client that carries on for a dead one must then stage it again
+		err = j.update(ctx)
+	}
 	if err == nil {
 		j.Done()
 	} else if errors.Is(err, ErrAway) {

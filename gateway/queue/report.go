@@ -64,7 +64,7 @@ type Result struct {
 	Files staging.Bundle `json:"files,omitzero"`
 	// Lost means that the inputs were gone, and must be staged again.
 	Lost bool `json:"lost,omitempty"`
-	// DiskFull means that the module had no room for the task, which may run later.
+	// DiskFull means that the module's staging disk is full or unusable, so the task may run later.
 	DiskFull bool `json:"diskFull,omitempty"`
 }
 

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,8 @@ func statusSubject(part Part, credential, instance string) string {
 type roster struct {
 	mu    sync.Mutex
 	parts map[string]heard
+	// onSilence, if set, hears of each part that Roster drops for want of a word.
+	onSilence func(Status)
 }
 
 type heard struct {
@@ -40,9 +43,9 @@ type heard struct {
 }
 
 // Announce repeats a part's status and keeps Controls fresh until ctx ends, then
-// says goodbye and returns. A ring of changed announces at once. heard, if not nil,
-// is called after the controls have been read.
-func (c *Conn) Announce(ctx context.Context, status func() Status, changed pace.Bell, heard func()) {
+// says goodbye and returns. A ring of changed announces at once, and
+// heard is rung whenever the controls have been read.
+func (c *Conn) Announce(ctx context.Context, status func() Status, changed, heard pace.Bell) {
 	started := time.Now()
 	say := func(gone bool) {
 		s := status()
@@ -57,7 +60,7 @@ func (c *Conn) Announce(ctx context.Context, status func() Status, changed pace.
 	// Reading can take as long as an election, and the part must not look dead meanwhile.
 	var reader sync.WaitGroup
 	defer reader.Wait()
-	reader.Go(func() { c.followControls(ctx, stale, heard) })
+	reader.Go(func() { c.followControls(ctx, stale, changed, heard) })
 
 	tick := time.NewTicker(announceInterval)
 	defer tick.Stop()
@@ -80,15 +83,15 @@ func (c *Conn) Announce(ctx context.Context, status func() Status, changed pace.
 	}
 }
 
-func (c *Conn) followControls(ctx context.Context, stale pace.Bell, heard func()) {
+func (c *Conn) followControls(ctx context.Context, stale, changed, heard pace.Bell) {
 	for {
 		pause := time.Second
 		if controls, err := c.ReadControls(ctx); err == nil {
 			pause = 5 * time.Second
-			c.controls.Store(&controls)
-			if heard != nil {
-				heard()
+			if before := c.controls.Swap(&controls); before == nil || !slices.Equal(before.Drained, controls.Drained) {
+				changed.Ring()
 			}
+			heard.Ring()
 		}
 		if stale.Wait(ctx, pause) != nil {
 			return
@@ -134,6 +137,9 @@ func (c *Conn) Roster() Roster {
 	for instance, part := range c.roster.parts {
 		if time.Since(part.at) > silenceLimit {
 			delete(c.roster.parts, instance)
+			if c.roster.onSilence != nil && instance != c.instance {
+				c.roster.onSilence(part.Status)
+			}
 		} else if list := lists[part.Part]; list != nil {
 			*list = append(*list, part.Status)
 		}
@@ -164,7 +170,10 @@ func (c *Conn) AskRoster(ctx context.Context) (Roster, error) {
 	return ask[Roster](ctx, c, rosterSubject)
 }
 
-func (c *Conn) serveRoster(ctx context.Context, seats map[string]int) {
+func (c *Conn) serveRoster(ctx context.Context, seats map[string]int, log *slog.Logger) {
+	c.roster.onSilence = func(s Status) {
+		log.Warn("a part has gone silent: it has died, or cannot reach the scheduler", "part", s.Part, "name", s.Name, "running", len(s.Running))
+	}
 	c.WatchRoster(ctx, nil)
 	answer(ctx, c, rosterSubject, func() Roster {
 		r := c.Roster()

@@ -25,7 +25,7 @@ type Status struct {
 	Started  time.Time `json:"started"`
 	// Problem says why the part cannot do its work now, such as Teamcenter being away.
 	Problem string `json:"problem,omitempty"`
-	// Cause is the kind of a client's Problem: SchedulerAway, LoginRefused or TeamcenterAway.
+	// Cause is the kind of a client's Problem: SchedulerAway, LoginRefused, TeamcenterAway or DiskFull.
 	Cause    Cause `json:"cause,omitempty"`
 	Draining bool  `json:"draining,omitempty"`
 

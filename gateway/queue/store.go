@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strconv"
 	"time"
@@ -63,10 +64,11 @@ func streams(replicas int) []jetstream.StreamConfig {
 
 // Maintain makes the streams and the licence seats, and makes them again if they
 // vanish, until ctx ends. It fails only on a store that it must not touch.
-func Maintain(ctx context.Context, c *Conn, replicas int, seats map[string]int) error {
-	c.serveRoster(ctx, seats)
+func Maintain(ctx context.Context, c *Conn, replicas int, seats map[string]int, log *slog.Logger) error {
+	c.serveRoster(ctx, seats, log)
 	ready := false
 	for {
+		c.Roster() // which notices the silent
 		var err error
 		if ready {
 			_, err = c.js.Stream(ctx, recordStream)

@@ -1,14 +1,21 @@
 package scheduler
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
 )
 
 func TestALaneThatPassedItsTaskIsMadeAnew(t *testing.T) {
@@ -85,4 +92,50 @@ func TestALostTaskRunsThoughItsReportOutlivedIt(t *testing.T) {
 	require.NoError(t, conn.Resubmit(t.Context(), key, queue.Task{ID: "lost", Lane: lane}))
 	require.NoError(t, conn.Unstick(t.Context(), key, lane))
 	eventually(t, begin)
+}
+
+func TestAResultIsStoredThoughItsTaskFillsAMessage(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	start(t, settings)
+	conn := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
+	key, lane, large := queue.KeyOf(request.Request{UID: "big", Service: upper}, "big"), queue.Lane{Service: upper}, strings.Repeat("x", 5<<20)
+	eventually(t, func() error {
+		return conn.Submit(t.Context(), key, queue.Task{ID: "big", Lane: lane, OriginDir: large})
+	})
+	var jobs []*queue.Job
+	require.Eventually(t, func() bool { jobs, _ = conn.Take(t.Context(), lane, 1); return len(jobs) == 1 }, patience, time.Millisecond)
+
+	require.NoError(t, jobs[0].Begin(t.Context(), nil))
+	require.ErrorIs(t, jobs[0].Finish(t.Context(), queue.Result{Files: staging.Bundle{Task: large + large}}), queue.ErrTooLarge)
+	eventually(t, func() error { return jobs[0].Finish(t.Context(), queue.Result{Files: staging.Bundle{Task: large}}) })
+	report, err := conn.Report(t.Context(), key)
+	require.NoError(t, err)
+	require.Len(t, report.Result.Files.Task, len(large))
+}
+
+// The fixture is the store of a paused gateway with one task of ACME/upper queued, as format 1 first wrote it.
+func TestAStoreInFormat1OpensWhole(t *testing.T) {
+	t.Parallel()
+	settings := newNode(t)
+	id := identity(t, settings.Root, queue.Client)
+	stored, err := zip.OpenReader("testdata/store-1.zip")
+	require.NoError(t, err)
+	defer stored.Close()
+	require.NoError(t, os.CopyFS(filepath.Join(settings.Root, "Scheduler", "store", id.Installation), stored))
+	start(t, settings)
+	conn := connect(t, id, settings.SchedulerAddrs...)
+	work(t, conn, conn, lower)
+
+	controls, err := conn.ReadControls(t.Context())
+	require.NoError(t, err)
+	require.True(t, controls.IsPaused(upper))
+	jobs, err := conn.Take(t.Context(), queue.Lane{Service: upper, Priority: 2}, 10)
+	require.NoError(t, err)
+	require.Len(t, jobs, 1)
+	task := jobs[0].Task
+	require.Equal(t, map[string]string{"mode": "slow"}, task.Request.Args)
+	require.Equal(t, "b.txt", path.Base(task.Plan.Runs[0].Input))
+	require.Equal(t, task.Files.Claim, task.Basis.Claim.ID)
+	require.NotEmpty(t, task.Basis.Fingerprint)
 }

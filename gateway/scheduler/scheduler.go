@@ -21,8 +21,8 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
-// node is a running scheduler node.
-type node struct {
+// Node is one node of the scheduler.
+type Node struct {
 	settings *config.Scheduler
 	id       *trust.Identity
 	log      *slog.Logger
@@ -32,21 +32,21 @@ type node struct {
 	problem atomic.Pointer[string]
 }
 
-// Run runs a node until ctx ends. It listens on Port for the parts, on Port+1
-// for the other nodes if there are any, and on Port+2 for files.
-func Run(ctx context.Context, settings *config.Scheduler, log *slog.Logger) error {
-	id, err := trust.Open(settings.Root, queue.Scheduler)
-	if err != nil {
-		return err
-	}
-	n := &node{settings: settings, id: id, log: log}
+// New makes a node that does nothing until Run.
+func New(settings *config.Scheduler, id *trust.Identity, log *slog.Logger) (n *Node, err error) {
+	n = &Node{settings: settings, id: id, log: log}
+	n.problem.Store(new("its server is starting"))
 	if n.cluster, err = clusterOf(settings); err != nil {
-		return err
+		return nil, err
 	}
-	if n.gate, err = newGate(settings.Root, id, log); err != nil {
-		return err
-	}
-	area, err := id.Area(settings.Part)
+	n.gate, err = newGate(settings.Root, id, log)
+	return n, err
+}
+
+// Run runs the node until ctx ends. It listens on Port for the parts, on Port+1
+// for the other nodes if there are any, and on Port+2 for files.
+func (n *Node) Run(ctx context.Context) error {
+	area, err := n.id.Area(n.settings.Part)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func Run(ctx context.Context, settings *config.Scheduler, log *slog.Logger) erro
 	defer stopServer()
 	started := make(chan struct{})
 	group.Go(func() error { return n.supervise(serverCtx, started) })
-	group.Go(func() error { return area.Serve(ctx, files, id.TLS(n.gate.accept), n.gate.admitTransfer) })
+	group.Go(func() error { return area.Serve(ctx, files, n.id.TLS(n.gate.accept), n.gate.admitTransfer) })
 	group.Go(func() error {
 		defer stopServer()
 		select {
@@ -77,7 +77,7 @@ func Run(ctx context.Context, settings *config.Scheduler, log *slog.Logger) erro
 	return group.Wait()
 }
 
-func (n *node) listen(offset int) (net.Listener, error) {
+func (n *Node) listen(offset int) (net.Listener, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(n.settings.Host, strconv.Itoa(n.settings.Port+offset)))
 	if err != nil {
 		return nil, fmt.Errorf("%w: if this root's scheduler is not running already, set another Port or Host in %s (it needs Port and the three after it)",
@@ -87,7 +87,7 @@ func (n *node) listen(offset int) (net.Listener, error) {
 }
 
 // addr is where this machine reaches the node.
-func (n *node) addr() string {
+func (n *Node) addr() string {
 	host := n.settings.Host
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
@@ -96,17 +96,17 @@ func (n *node) addr() string {
 }
 
 // maintain does the node's work as a part of the installation.
-func (n *node) maintain(ctx context.Context, area *staging.Area) error {
+func (n *Node) maintain(ctx context.Context, area *staging.Area) error {
 	conn, err := n.id.Connect([]string{n.addr()})
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return queue.Maintain(ctx, conn, max(1, len(n.cluster)), n.settings.Licences) })
+	group.Go(func() error { return queue.Maintain(ctx, conn, max(1, len(n.cluster)), n.settings.Licences, n.log) })
 	group.Go(func() error { return n.gate.follow(ctx, conn) })
 	group.Go(func() error {
-		conn.Announce(ctx, n.status, nil, nil)
+		conn.Announce(ctx, n.Status, nil, nil)
 		return nil
 	})
 	group.Go(func() error {
@@ -116,7 +116,8 @@ func (n *node) maintain(ctx context.Context, area *staging.Area) error {
 	return group.Wait()
 }
 
-func (n *node) status() queue.Status {
+// Status is what the node announces.
+func (n *Node) Status() queue.Status {
 	status := queue.Status{Part: queue.Scheduler, Name: n.id.Name}
 	if problem := n.problem.Load(); problem != nil {
 		status.Problem = *problem

@@ -61,10 +61,17 @@ func newRoot(t *testing.T, properties string) *config.Scheduler {
 
 func newNode(t *testing.T) *config.Scheduler { return newRoot(t, fmt.Sprint("Port=", freePort(t))) }
 
+func open(t *testing.T, settings *config.Scheduler) *Node {
+	node, err := New(settings, identity(t, settings.Root, queue.Scheduler), slog.New(slog.NewTextHandler(t.Output(), nil)))
+	require.NoError(t, err)
+	return node
+}
+
 func start(t *testing.T, settings *config.Scheduler) (stop func() error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
-	go func() { done <- Run(ctx, settings, slog.New(slog.NewTextHandler(t.Output(), nil))) }()
+	node := open(t, settings)
+	go func() { done <- node.Run(ctx) }()
 	stop = sync.OnceValue(func() error { cancel(); return <-done })
 	t.Cleanup(func() { _ = stop() })
 	return stop
@@ -142,7 +149,7 @@ func TestTasksOutliveARestart(t *testing.T) {
 	stop := start(t, settings)
 	client := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
 	eventually(t, func() error { return submit(t.Context(), client, upper, "kept") })
-	assert.ErrorContains(t, Run(t.Context(), settings, slog.New(slog.DiscardHandler)), "set another Port")
+	assert.ErrorContains(t, open(t, settings).Run(t.Context()), "set another Port")
 	require.NoError(t, stop())
 
 	start(t, settings)

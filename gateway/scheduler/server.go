@@ -50,7 +50,7 @@ func (d door) Check(c server.ClientAuthentication) bool {
 	return d.gate.Check(c)
 }
 
-func (n *node) options(storeDir string, inspected <-chan struct{}) *server.Options {
+func (n *Node) options(storeDir string, inspected <-chan struct{}) *server.Options {
 	options := &server.Options{
 		ServerName: n.id.Name, Host: n.settings.Host, Port: n.settings.Port,
 		JetStream: true, StoreDir: storeDir, DisableJetStreamBanner: true,
@@ -78,12 +78,12 @@ func (n *node) options(storeDir string, inspected <-chan struct{}) *server.Optio
 
 // supervise keeps a server running until ctx ends. It closes started when the first is ready.
 // It fails only if that one cannot start: later troubles, such as a full disk, are waited out.
-func (n *node) supervise(ctx context.Context, started chan<- struct{}) error {
+func (n *Node) supervise(ctx context.Context, started chan<- struct{}) error {
 	s := newStore(n.settings.Root, n.id.Installation, n.cluster != nil, n.log)
 	ran := false
 	ready := sync.OnceFunc(func() {
 		ran = true
-		n.log.Info("scheduler ready", "address", n.addr(), "installation", n.id.Installation)
+		n.log.Info("listening", "address", n.addr())
 		close(started)
 	})
 	for pause := time.Duration(0); pace.Sleep(ctx, pause) == nil; {
@@ -100,6 +100,7 @@ func (n *node) supervise(ctx context.Context, started chan<- struct{}) error {
 		case !ran:
 			return err
 		default:
+			n.problem.Store(new(err.Error()))
 			n.log.Warn("restarting the scheduler's server", "cause", err)
 		}
 		if pause = 0; ran && time.Since(began) < time.Second {
@@ -110,7 +111,7 @@ func (n *node) supervise(ctx context.Context, started chan<- struct{}) error {
 }
 
 // serve runs one server until ctx ends, or until it says why another is needed.
-func (n *node) serve(ctx context.Context, s *store, ready func()) error {
+func (n *Node) serve(ctx context.Context, s *store, ready func()) error {
 	// The server tells of a port in use only through its log, and by then it has opened the store.
 	for offset := range min(len(n.cluster), routeOffset) + 1 {
 		listener, err := n.listen(offset)
@@ -136,6 +137,7 @@ func (n *node) serve(ctx context.Context, s *store, ready func()) error {
 		return err
 	}
 	s.opened()
+	n.noteProblem(srv)
 	ready()
 	for pace.Sleep(ctx, watchEvery) == nil {
 		switch {
@@ -154,7 +156,7 @@ func (n *node) serve(ctx context.Context, s *store, ready func()) error {
 	return nil
 }
 
-func (n *node) start(srv *server.Server, events *serverLog) error {
+func (n *Node) start(srv *server.Server, events *serverLog) error {
 	srv.Start()
 	for deadline := time.Now().Add(startLimit); srv.Addr() == nil && events.trouble() == nil; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -167,7 +169,7 @@ func (n *node) start(srv *server.Server, events *serverLog) error {
 	return inspect(srv)
 }
 
-func (n *node) noteProblem(srv *server.Server) {
+func (n *Node) noteProblem(srv *server.Server) {
 	if n.cluster != nil && srv.NumRemotes() == 0 {
 		n.problem.Store(new("it reaches neither of the other two nodes, and needs one"))
 	} else {

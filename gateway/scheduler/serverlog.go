@@ -26,8 +26,8 @@ var damage = regexp.MustCompile(`^(?:` +
 	`(?:Detected|JetStream) consumer '.*' (?:ack floor|delivered sequence)|` +
 	` +(?:Error|Missing|Stream metafile))`)
 
-// routine matches the warnings of an ordinary start.
-var routine = regexp.MustCompile(`state (is )?outdated|^Waiting for routing`)
+// routine matches the warnings of an ordinary start. The server cannot see that trust checks the other nodes' certificates.
+var routine = regexp.MustCompile(`state (is )?outdated|^Waiting for routing|^TLS certificate chain and hostname of solicited routes`)
 
 func newServerLog(log *slog.Logger) *serverLog {
 	return &serverLog{log: log, limit: rate.NewLimiter(rate.Every(10*time.Second), 20)}

@@ -27,6 +27,7 @@ type Area struct {
 	nodes             *nodes
 	// sharedAt is when a node last showed that it sees the client's folders.
 	sharedAt atomic.Pointer[time.Time]
+	problem  atomic.Pointer[problem]
 	scratch  scratch
 }
 
@@ -61,9 +62,12 @@ func (a *Area) Create(taskID, claimID string) (string, error) {
 				err = a.mark(dir, claimID, rand.Text())
 			}
 		}
-		if err == nil {
-			return dir, nil
-		} else if !errors.Is(err, fs.ErrExist) || n > 1000 {
+		switch {
+		case err == nil:
+			return dir, a.madeFolder(nil)
+		case !errors.Is(err, fs.ErrExist):
+			return "", a.madeFolder(err)
+		case n > 1000:
 			return "", fmt.Errorf("make the task's folder: %w", err)
 		}
 	}
@@ -123,7 +127,7 @@ func (a *Area) Collect(ctx context.Context, inputs, results Bundle) (dir, result
 			return dir, resultDir, err
 		}
 	}
-	if err := emptyFolder(resultDir); err != nil {
+	if err := a.madeFolder(emptyFolder(resultDir)); err != nil {
 		return dir, "", err
 	}
 	return dir, resultDir, a.nodes.download(ctx, resultDir, results)

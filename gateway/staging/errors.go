@@ -2,8 +2,11 @@ package staging
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"slices"
+	"time"
 )
 
 var (
@@ -12,25 +15,59 @@ var (
 	// ErrAway means that no scheduler node would move the files: wait, and try again.
 	ErrAway = errors.New("the scheduler's file server is away")
 
-	errNodeFull = errors.New("the scheduler's staging disk is full")
+	errNoFolder     = errors.New("no folder can be made in Staging.Dir")
+	errNodeUnusable = errors.New("the scheduler cannot store files")
 )
 
-// Full reports whether err comes from a full disk, here or on the scheduler: wait, and try again.
-func Full(err error) bool {
-	return errors.Is(err, errNodeFull) || slices.ContainsFunc(fullErrors, func(full error) bool { return errors.Is(err, full) })
+// Unusable reports whether err is the fault of a staging disk, here or on the scheduler, and not of
+// a task: it is full, or its share is gone or cannot be written to. Wait, and try again.
+func Unusable(err error) bool {
+	is := func(target error) bool { return errors.Is(err, target) }
+	return is(errNoFolder) || is(errNodeUnusable) || !is(ErrLost) && slices.ContainsFunc(diskErrors, is)
 }
 
-// Room gives an error that is Full if the staging disk has next to no space left.
+// Probe gives an error that is Unusable if the staging disk takes next to nothing.
 // It explains the failure of a program or a plugin, whose own errors are only text.
-func (a *Area) Room() error {
+func (a *Area) Probe() error {
 	probe, err := os.CreateTemp(a.dir, MarkerName+"-probe")
 	if err == nil {
 		defer os.Remove(probe.Name())
 		_, err = probe.Write(make([]byte, 256<<10))
 		err = errors.Join(err, probe.Close())
 	}
-	if Full(err) {
+	if Unusable(err) {
 		return err
 	}
 	return nil
+}
+
+// problemLasts is longer than a task that waits for the disk takes to try again.
+const problemLasts = 5 * time.Second
+
+type problem struct {
+	err error
+	at  time.Time
+}
+
+// Problem says why the last task could not be given a folder, if that was just now.
+func (a *Area) Problem() error {
+	if p := a.problem.Load(); p != nil && time.Since(p.at) < problemLasts {
+		return p.err
+	}
+	return nil
+}
+
+// madeFolder takes the outcome of making a folder whose name is ours, which no task can be blamed for.
+func (a *Area) madeFolder(err error) error {
+	if err == nil || errors.Is(err, ErrLost) {
+		a.problem.Store(nil)
+		return err
+	}
+	cause := err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = pathErr.Err // the same for every task
+	}
+	err = fmt.Errorf("%w (%s): %w", errNoFolder, a.dir, cause)
+	a.problem.Store(&problem{err, time.Now()})
+	return err
 }

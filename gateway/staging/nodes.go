@@ -99,7 +99,7 @@ func each(ctx context.Context, nodes []*node, try func(*node) error) error {
 		case errors.Is(err, ErrAway):
 			node.failedAt.Store(new(time.Now()))
 			silence = err
-		case errors.Is(err, ErrLost), errors.Is(err, errNodeFull):
+		case errors.Is(err, ErrLost), errors.Is(err, errNodeUnusable):
 			node.failedAt.Store(nil)
 			answer = err
 		default:
@@ -141,7 +141,7 @@ func (n *nodes) call(ctx context.Context, node *node, path string, b Bundle, con
 	case http.StatusGone:
 		return fmt.Errorf("%w: %s has no whole copy", ErrLost, node.url)
 	case http.StatusInsufficientStorage:
-		return errNodeFull
+		return fmt.Errorf("%w: %s", errNodeUnusable, text)
 	case http.StatusBadRequest:
 		return fmt.Errorf("the scheduler refused the files: %s", text)
 	default:

@@ -90,7 +90,7 @@ func status(err error) int {
 	switch {
 	case errors.Is(err, ErrLost):
 		return http.StatusGone
-	case Full(err):
+	case Unusable(err):
 		return http.StatusInsufficientStorage
 	case errors.Is(err, errForbidden):
 		return http.StatusForbidden

@@ -288,10 +288,10 @@ func TestAbandonedCopiesAreRemoved(t *testing.T) {
 
 func TestFull(t *testing.T) {
 	t.Parallel()
-	assert.False(t, Full(&fs.PathError{Err: syscall.EIO}))
-	assert.NoError(t, openArea(t, t.TempDir()).Room())
+	assert.False(t, Unusable(&fs.PathError{Err: syscall.EACCES}))
+	assert.NoError(t, openArea(t, t.TempDir()).Probe())
 	if runtime.GOOS == "linux" {
-		assert.True(t, Full(os.WriteFile("/dev/full", []byte("x"), 0)))
+		assert.True(t, Unusable(os.WriteFile("/dev/full", []byte("x"), 0)))
 	}
 }
 

@@ -10,4 +10,4 @@ import (
 // readFlags follows no link and hangs on no pipe. O_NONBLOCK also spares Go four system calls a file.
 const readFlags = os.O_RDONLY | syscall.O_NOFOLLOW | syscall.O_NONBLOCK
 
-var fullErrors = []error{syscall.ENOSPC, syscall.EDQUOT}
+var diskErrors = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.ESTALE, syscall.EIO}

@@ -31,7 +31,7 @@ func (a *Area) Fetch(ctx context.Context, inputs Bundle, attempt int) (*Work, er
 	err := w.fetch(ctx, inputs)
 	if err == nil {
 		w.ResultDir = filepath.Join(w.Dir, w.results.Results)
-		err = emptyFolder(w.ResultDir)
+		err = a.madeFolder(emptyFolder(w.ResultDir))
 	}
 	if err != nil {
 		w.Close()
@@ -45,11 +45,11 @@ func (w *Work) fetch(ctx context.Context, inputs Bundle) (err error) {
 	if w.Dir, here = w.area.shared(inputs); here {
 		return verify(ctx, w.Dir, inputs.Files)
 	}
-	if w.private, err = w.area.scratch.folder(); err != nil {
-		return err
+	if w.private, err = w.area.scratch.folder(); err == nil {
+		w.Dir = filepath.Join(w.private, folderName(inputs.Task))
+		err = os.MkdirAll(w.Dir, 0o777)
 	}
-	w.Dir = filepath.Join(w.private, folderName(inputs.Task))
-	if err := os.MkdirAll(w.Dir, 0o777); err != nil {
+	if err := w.area.madeFolder(err); err != nil {
 		return err
 	}
 	return w.area.nodes.download(ctx, w.Dir, inputs)

@@ -90,6 +90,9 @@ func WriteSecret(path string, data []byte) error {
 
 // locked runs change while no other process changes the root's authority or ledger.
 func locked(root string, change func() error) error {
+	if err := CheckOwner(root); err != nil {
+		return err
+	}
 	lock := flock.New(confFile(root, queue.Scheduler, ".lock"))
 	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o755); err != nil {
 		return err

@@ -34,6 +34,9 @@ type Identity struct {
 // Open gives the identity that part has in root. A root that has joined no installation
 // founds one. Several processes may call it at once.
 func Open(root string, part queue.Part) (*Identity, error) {
+	if err := CheckOwner(root); err != nil {
+		return nil, err
+	}
 	joined := Parts(root)
 	if len(joined) == 0 {
 		a, err := openAuthority(root)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,8 +32,6 @@ type invitation struct {
 	// Settings is the keys that the newcomer's part needs.
 	Settings map[string]string `json:"settings"`
 }
-
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
 
 // Invite writes an invitation to the new file out, and gives the addresses that it names.
 // If out holds that very invitation already, by name, it is left as it is: a script may repeat the call.
@@ -110,8 +107,6 @@ func (who Invitee) Check() error {
 		return errors.New("only a module's credential can be limited to services")
 	case rank(queue.Part(who.Name)) >= 0:
 		return fmt.Errorf("the name %q is taken by this root's own part", who.Name)
-	case who.Name != "" && !validName.MatchString(who.Name):
-		return fmt.Errorf("the name %q must be 1 to 63 letters, digits, dots, dashes or underscores", who.Name)
 	}
 	for _, addr := range who.Addrs {
 		host, port, _ := net.SplitHostPort(addr)
@@ -119,7 +114,7 @@ func (who Invitee) Check() error {
 			return fmt.Errorf("the address %q must be of the form host:port", addr)
 		}
 	}
-	return nil
+	return CheckName(who.Name)
 }
 
 func freeName(members []Entry, part queue.Part) string {

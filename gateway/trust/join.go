@@ -45,6 +45,9 @@ func Join(root, invitationFile string) (Joined, error) {
 }
 
 func checkNewcomer(root string, id *Identity) error {
+	if err := CheckOwner(root); err != nil {
+		return err
+	}
 	if a, err := readAuthority(root); err == nil && a.Installation == id.Installation {
 		return errors.New("this root wrote the invitation, and its own parts need none: join on the other machine, or give another --root")
 	}

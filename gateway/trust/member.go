@@ -8,8 +8,10 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"errors"
+	"fmt"
 	"math/big"
 	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
@@ -74,4 +76,14 @@ func Peer(state *tls.ConnectionState) (Member, error) {
 		return Member{}, errors.New("no credential was shown")
 	}
 	return memberOf(state.PeerCertificates[0])
+}
+
+var validName = regexp.MustCompile(`^([\pL\d][\pL\d_.-]{0,62})?$`)
+
+// CheckName refuses a name for a part that would not do in a file's name. None at all will do.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("the name %q must be up to 63 letters, digits, dots, dashes and underscores, and start with a letter or a digit", name)
+	}
+	return nil
 }

@@ -216,3 +216,18 @@ func TestAFileIsNeverOverwrittenButAnInvitationMayBeRepeated(t *testing.T) {
 	members, _ := Members(founder)
 	assert.Len(t, members, 1)
 }
+
+func TestSudoLeavesAnotherUsersRootAlone(t *testing.T) {
+	root := t.TempDir()
+	if os.Geteuid() != 0 {
+		t.Skip("skipped: only root can give a folder away")
+	}
+	require.NoError(t, os.Chown(root, 54321, 54321))
+	_, err := Open(root, queue.Client)
+	assert.ErrorContains(t, err, "sudo -u '#54321'")
+	settings, _ := config.LoadScheduler(root)
+	_, _, err = Invite(settings, Invitee{Part: queue.Module}, filepath.Join(t.TempDir(), "letter"))
+	assert.ErrorContains(t, err, "sudo -u")
+	left, _ := os.ReadDir(root)
+	assert.Empty(t, left)
+}

@@ -226,3 +226,30 @@ func TestRequestTextStaysText(t *testing.T) {
 	f.awaitEmptyStaging()
 	require.True(t, gone(f.root.Path("pwned")) && gone(f.root.Path("Stage/up.txt")))
 }
+
+func TestUnusableStagingFolderIsWaitedFor(t *testing.T) {
+	for _, part := range []string{"client", "module"} {
+		t.Run(part, func(t *testing.T) {
+			f := setUp(t)
+			worker := f.root.Admit("worker", "module")
+			worker.Offer(harness.Service{Name: "upper"})
+			// A file in the folder's place stops root too, as a share that has gone would.
+			root, blocked := f.root, "Stage/DC"
+			if part == "module" {
+				root, blocked = worker, "Stage/Work"
+			}
+			root.Write(blocked, "")
+			f.root.Start("client", "scheduler")
+			worker.Start()
+
+			revision, dataset := f.source("a.txt", "a")
+			r := f.ask(tcmock.Request{}, dataset)
+			f.Await("ping to give the cause", func() bool {
+				return strings.Contains(root.Run("ping", part).Stdout, "no folder can be made in Staging.Dir")
+			})
+			require.NoError(t, os.Remove(root.Path(blocked)))
+			f.ends(r, whole)
+			require.NotEmpty(t, f.result(revision))
+		})
+	}
+}
