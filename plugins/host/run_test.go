@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
@@ -70,6 +71,7 @@ func TestOutcomesSurviveTheWire(t *testing.T) {
 		want.Kind, want.Reason, want.Undone = kind, reason(want.Reason), do == "changed"
 		assert.Equal(t, Report{Outcome: want, Tries: 1}, r.Run(t.Context(), job), do)
 	}
+	assert.ErrorIs(t, r.Run(t.Context(), newJob(t, "sample", "do", "away")).Outcome.Err(), soa.ErrLoginRefused)
 }
 
 func TestFaultyPluginFailsItsOwnRequest(t *testing.T) {

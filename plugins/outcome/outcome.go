@@ -48,6 +48,8 @@ type Outcome struct {
 	Fault request.Fault `json:"fault,omitempty"`
 	// Undone says that results were committed and then taken back.
 	Undone bool `json:"undone,omitempty"`
+	// LoginRefused says that Teamcenter is Away only for this login.
+	LoginRefused bool `json:"loginRefused,omitempty"`
 }
 
 var finalStates = map[Kind]request.State{Done: request.Complete, Nothing: request.NoTrans, Split: request.Superseded, Failed: request.Terminal}
@@ -84,6 +86,7 @@ func Of(err error) Outcome {
 		}
 	}
 	o.Reason, o.Fault, o.Undone = err.Error(), request.FaultOf(err), errors.Is(err, datasets.ErrUndone)
+	o.LoginRefused = errors.Is(err, soa.ErrLoginRefused)
 	return o
 }
 
@@ -108,6 +111,9 @@ func (e *outcomeError) Unwrap() []error {
 	}
 	if e.Undone {
 		errs = append(errs, datasets.ErrUndone)
+	}
+	if e.LoginRefused {
+		errs = append(errs, soa.ErrLoginRefused)
 	}
 	return errs
 }
