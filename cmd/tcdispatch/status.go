@@ -44,7 +44,11 @@ func printStatus(t *table, p explain.Parts) {
 		}
 		t.row(s.Part, s.Name, s.Started, work, cmp.Or(s.Problem, condition))
 	}
-	t.section("SERVICE", "SLOTS", "RUNNING", "UNCLAIMED", "CONDITION")
+	if len(p.Services) == 0 {
+		t.section("No module that takes tasks offers a service.")
+	} else {
+		t.section("SERVICE", "SLOTS", "RUNNING", "UNCLAIMED", "CONDITION")
+	}
 	served := slices.ContainsFunc(p.Clients, func(c queue.Status) bool { return c.Problem == "" })
 	for _, s := range p.Services {
 		condition := cmp.Or(s.Refusal, "served")

@@ -44,12 +44,24 @@ func (e *exam) checkScheduler(ctx context.Context) {
 	case err != nil && own:
 		e.add(e.scheduler.Where("Peers").Errorf("%v; check Peers, and that two of the three nodes run", err))
 	case err != nil:
-		e.add(part.Where("Scheduler.URL").Errorf("%v; check Scheduler.URL, and that the scheduler runs", err))
+		e.add(part.Where("Scheduler.URL").Errorf("no running scheduler at this Scheduler.URL lets this root in: %v", err))
 	case e.Offline:
 	case roster == nil:
 		e.Passed = append(e.Passed, "the scheduler is not running, and starts with: tcdispatch run")
 	default:
-		e.Passed = append(e.Passed, "the scheduler answers at "+strings.Join(part.SchedulerAddrs, ", "))
+		e.Passed = append(e.Passed, "the scheduler answers")
+		e.checkNodes(part)
+	}
+}
+
+// checkNodes warns of a cluster that has lost a node. A module's credential does not get to see them.
+func (e *exam) checkNodes(part *config.Part) {
+	var names []string
+	for _, node := range e.roster.Schedulers {
+		names = append(names, node.Name)
+	}
+	if len(part.SchedulerAddrs) >= 3 && len(names) > 0 && len(names) < 3 {
+		e.add(config.Place{File: part.Root}.Warnf("of the scheduler's three nodes, only these run: %s. Start the rest: work needs two", strings.Join(names, ", ")))
 	}
 }
 
