@@ -47,16 +47,19 @@ func Example() {
 	// Output: COMPLETE IMAN_Rendering map[notes.txt:hello]
 }
 
-// Given no request, as under "tcdispatch plugin run", it works on a local file and makes a folder of each result.
+// Given no request, as under "tcdispatch plugin run", it works on local files and makes a folder of each result.
 func ExampleNew() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	task := &plugins.Task{Dir: dir, Input: filepath.Join(dir, "notes.txt"), ResultDir: filepath.Join(dir, "result"), Log: slog.Default()}
-	if err := os.WriteFile(task.Input, []byte("hello"), 0o600); err != nil {
-		log.Fatal(err)
+	task := &plugins.Task{Dir: dir, ResultDir: filepath.Join(dir, "result"), Log: slog.Default()}
+	for _, name := range []string{"notes.txt", "more.txt"} {
+		task.Inputs = append(task.Inputs, filepath.Join(dir, name))
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("this is "+name), 0o600); err != nil {
+			log.Fatal(err)
+		}
 	}
 
 	translator := direct.New(duplicate)
@@ -64,7 +67,7 @@ func ExampleNew() {
 	if err := translator.Translate(context.Background(), task); err != nil {
 		log.Fatal(err)
 	}
-	text, err := os.ReadFile(filepath.Join(task.ResultDir, "notes.txt", "notes.txt"))
+	text, err := os.ReadFile(filepath.Join(task.ResultDir, "notes.txt", "more.txt"))
 	fmt.Println(string(text), err)
-	// Output: hello <nil>
+	// Output: this is more.txt <nil>
 }

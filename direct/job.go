@@ -20,7 +20,7 @@ type Job struct {
 	// WorkDir is an empty folder, which is removed when the job ends.
 	WorkDir string
 	// TC and Files reach Teamcenter as the translator's own user. Under "tcdispatch plugin run" they are
-	// nil: the local file is the one source, and Store puts the results in the result folder.
+	// nil: the local files are the one source, and Store puts the results in the result folder.
 	TC    *soa.Client
 	Files fms.Mover
 }
@@ -40,7 +40,7 @@ func (j *Job) Download(ctx context.Context, source Source) ([]string, error) {
 		paths[i] = d.Path
 	}
 	if j.TC == nil {
-		return paths, datasets.CopyFile(j.Input, paths[0], os.O_EXCL)
+		return paths, fetchLocally(downloads)
 	}
 	return paths, datasets.Fetch(ctx, j.TC, j.Files, j.Basis, downloads)
 }

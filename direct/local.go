@@ -6,19 +6,33 @@ import (
 	"path/filepath"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins"
 )
 
-// localSources makes a source, of no type, of the file given to "tcdispatch plugin run".
+// localSources makes one source, of no type, of the files given to "tcdispatch plugin run". A file's uid is its path.
 func localSources(task *plugins.Task) ([]Source, error) {
-	if task.Input == "" {
+	if len(task.Inputs) == 0 {
 		return nil, nil
 	}
-	info, err := os.Stat(task.Input)
-	if err != nil {
-		return nil, err
+	source := Source{Dataset: datasets.Dataset{Name: filepath.Base(task.Inputs[0])}}
+	for _, path := range task.Inputs {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		source.Files = append(source.Files, datasets.File{Ref: soa.Ref{UID: path}, Name: info.Name(), Size: info.Size()})
 	}
-	return []Source{{Dataset: datasets.Dataset{Name: info.Name(), Files: []datasets.File{{Name: info.Name(), Size: info.Size()}}}}}, nil
+	return []Source{source}, nil
+}
+
+func fetchLocally(downloads []datasets.Download) error {
+	for _, d := range downloads {
+		if err := datasets.CopyFile(d.File.UID, d.Path, os.O_EXCL); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // storeLocally gives each dataset a folder. Like Teamcenter's store, it refuses two files of one name.
