@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ type Health struct {
 	Name    string     `json:"name,omitempty"`
 	Working bool       `json:"working"`
 	Problem string     `json:"problem,omitempty"`
+	Warning string     `json:"warning,omitempty"`
 }
 
 // Unhealthy names the first part that is not working, or is nil.
@@ -65,7 +67,7 @@ func pingOnce(ctx context.Context, root string, kinds []queue.Part) []Health {
 		var found []queue.Status
 		for _, p := range localParts(root, kind) {
 			if kind == queue.Scheduler && away != nil {
-				p.Problem = away.Error()
+				p.Problem = cmp.Or(p.Problem, away.Error())
 			}
 			found = append(found, p.Status)
 		}
@@ -77,7 +79,7 @@ func pingOnce(ctx context.Context, root string, kinds []queue.Part) []Health {
 			found = []queue.Status{{Problem: "not running"}}
 		}
 		for _, s := range found {
-			all = append(all, Health{Part: kind, Name: s.Name, Working: s.Problem == "", Problem: s.Problem})
+			all = append(all, Health{Part: kind, Name: s.Name, Working: s.Problem == "", Problem: s.Problem, Warning: s.Warning})
 		}
 	}
 	return all

@@ -114,7 +114,7 @@ func (p *place) attend(status func() queue.Status, stop func()) (end func()) {
 
 // show writes a status or, if the file holds it already, only renews its time. A stale one fails the ping.
 func (p *place) show(s queue.Status, shown []byte) []byte {
-	text, _ := json.Marshal(queue.Status{Part: s.Part, Name: s.Name, Started: s.Started, Problem: s.Problem})
+	text, _ := json.Marshal(queue.Status{Part: s.Part, Name: s.Name, Started: s.Started, Problem: s.Problem, Warning: s.Warning})
 	if bytes.Equal(text, shown) && os.Chtimes(p.base+statusFile, time.Time{}, time.Now()) == nil {
 		return text
 	}

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
-	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 )
 
@@ -125,52 +123,6 @@ func (c *Client) release(l *life) {
 	c.mu.Unlock()
 	l.update(func(v *view) { v.status.Holder = "" })
 	c.room.Ring()
-}
-
-// takeUnclaimed claims a request in INITIAL.
-func (l *life) takeUnclaimed(ctx context.Context) bool {
-	r, token := l.view().r, request.Token{
-		Installation: l.c.Installation, ID: l.claim.ID, Lease: l.settings.Lease, Status: request.Status{Holder: l.claim.Holder},
-	}
-	err := l.c.store.Claim(ctx, &r, token)
-	if soa.Transient(err) {
-		err = l.patiently(ctx, func() error { return l.c.store.Settle(ctx, &r, l.claim) })
-	} else if err != nil {
-		_ = l.patiently(ctx, func() error { return l.c.store.Disown(ctx, &r, l.claim) }) // nothing else can be done
-	}
-	if err != nil {
-		if !errors.Is(err, request.ErrNotOurs) && r.State == request.Initial && ctx.Err() == nil {
-			l.c.Log.Error("Teamcenter refuses the claim", "task", r.TaskID, "cause", err)
-			l.c.skip(r.UID, time.Now().Add(time.Minute))
-		}
-		l.text.discard()
-		return false
-	}
-	l.log.Info("claimed", "service", r.Service, "client", l.c.Name)
-	l.hold(r, len(r.History)-1)
-	return true
-}
-
-// takeOver carries on with a claim of our installation whose holder is gone.
-func (l *life) takeOver(ctx context.Context, holder string) bool {
-	// Whatever goes wrong here, the next sweep finds the request again.
-	if won, _ := l.c.Queue.Adopt(ctx, l.claim.ID, holder); !won {
-		return false
-	}
-	r := l.view().r
-	if l.c.store.Reread(ctx, &r) != nil || !r.Holds(request.Claim{ID: l.claim.ID, Holder: holder}) {
-		return false
-	}
-	token, _ := r.Token()
-	token.Holder = l.claim.Holder
-	if won, _ := l.c.store.Swap(ctx, &r, r.State, request.Edit{Args: token.Args(l.claim.ID)}); !won || !r.Holds(l.claim) {
-		return false
-	}
-	l.adopted = true
-	l.update(func(v *view) { v.status = token.Status })
-	l.log.Info("carrying on for a client that is gone", "state", r.State, "client", l.c.Name)
-	l.hold(r, len(r.History))
-	return true
 }
 
 // hold records a request just won. Its history is news from the given entry on.

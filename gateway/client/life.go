@@ -10,6 +10,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins"
 	"github.com/tcdispatch/tcdispatch/plugins/outcome"
@@ -18,9 +19,32 @@ import (
 // maxRounds bounds how often a request is staged because its source changed or its files were lost.
 const maxRounds = 20
 
-// live is the whole life of a request, once it is claimed or adopted. Every state is
-// written by become, every outage is waited out by patiently, and ctx ends when the
-// request stops being ours.
+// takeUnclaimed begins a life: the swap from INITIAL to PREPARING is the lock. See takeOver for the other beginning.
+func (l *life) takeUnclaimed(ctx context.Context) bool {
+	r, token := l.view().r, request.Token{
+		Installation: l.c.Installation, ID: l.claim.ID, Lease: l.settings.Lease, Status: request.Status{Holder: l.claim.Holder},
+	}
+	err := l.c.store.Claim(ctx, &r, token)
+	if soa.Transient(err) {
+		err = l.patiently(ctx, func() error { return l.c.store.Settle(ctx, &r, l.claim) })
+	} else if err != nil {
+		_ = l.patiently(ctx, func() error { return l.c.store.Disown(ctx, &r, l.claim) }) // nothing else can be done
+	}
+	if err != nil {
+		if !errors.Is(err, request.ErrNotOurs) && r.State == request.Initial && ctx.Err() == nil {
+			l.c.Log.Error("Teamcenter refuses the claim", "task", r.TaskID, "cause", err)
+			l.c.skip(r.UID, time.Now().Add(time.Minute))
+		}
+		l.text.discard()
+		return false
+	}
+	l.log.Info("claimed", "service", r.Service, "client", l.c.Name)
+	l.hold(r, len(r.History)-1)
+	return true
+}
+
+// live is the rest of that life. Every state is written by become, every outage
+// is waited out by patiently, and ctx ends when the request stops being ours.
 func (l *life) live(ctx context.Context) {
 	var err error
 	for round := 1; ; round++ {

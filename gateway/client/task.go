@@ -17,31 +17,6 @@ const (
 	unstickTicks = 6
 )
 
-// leftTask gives the task that the last holder of an adopted request submitted, if it is still of use.
-func (l *life) leftTask(ctx context.Context) (*queue.Task, error) {
-	if !l.adopted {
-		return nil, nil
-	}
-	task, report, err := l.findTask(ctx)
-	if err == nil && task != nil {
-		err = l.readSources(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if l.adopted = false; task == nil {
-		return nil, nil
-	}
-	l.submitted, l.inputs, l.hadTurn = task.ID, task.Files, true
-	if task.Basis.Fingerprint != l.basis.Fingerprint {
-		return nil, nil
-	}
-	if report.TaskID == task.ID {
-		l.receive(report)
-	}
-	return task, nil
-}
-
 // findTask looks in the queue first: a task leaves it only after its report is stored.
 func (l *life) findTask(ctx context.Context) (*queue.Task, queue.Report, error) {
 	task, err := l.c.Queue.Queued(ctx, l.key)

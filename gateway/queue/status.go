@@ -26,8 +26,10 @@ type Status struct {
 	// Problem says why the part cannot do its work now, such as Teamcenter being away.
 	Problem string `json:"problem,omitempty"`
 	// Cause is the kind of a client's Problem: SchedulerAway, LoginRefused, TeamcenterAway or DiskFull.
-	Cause    Cause `json:"cause,omitempty"`
-	Draining bool  `json:"draining,omitempty"`
+	Cause Cause `json:"cause,omitempty"`
+	// Warning is a fault that does not stop the work yet.
+	Warning  string `json:"warning,omitempty"`
+	Draining bool   `json:"draining,omitempty"`
 
 	// Of a module.
 	Slots   int           `json:"slots,omitempty"`

@@ -29,13 +29,13 @@ type Node struct {
 	gate     *gate
 	// cluster is all the nodes, or nil for one that stands alone.
 	cluster []string
-	problem atomic.Pointer[string]
+	status  atomic.Pointer[queue.Status]
 }
 
 // New makes a node that does nothing until Run.
 func New(settings *config.Scheduler, id *trust.Identity, log *slog.Logger) (n *Node, err error) {
 	n = &Node{settings: settings, id: id, log: log}
-	n.problem.Store(new("its server is starting"))
+	n.setStatus("its server is starting", "")
 	if n.cluster, err = clusterOf(settings); err != nil {
 		return nil, err
 	}
@@ -117,12 +117,10 @@ func (n *Node) maintain(ctx context.Context, area *staging.Area) error {
 }
 
 // Status is what the node announces.
-func (n *Node) Status() queue.Status {
-	status := queue.Status{Part: queue.Scheduler, Name: n.id.Name}
-	if problem := n.problem.Load(); problem != nil {
-		status.Problem = *problem
-	}
-	return status
+func (n *Node) Status() queue.Status { return *n.status.Load() }
+
+func (n *Node) setStatus(problem, warning string) {
+	n.status.Store(&queue.Status{Part: queue.Scheduler, Name: n.id.Name, Problem: problem, Warning: warning})
 }
 
 func sweepCopies(ctx context.Context, conn *queue.Conn, area *staging.Area) {

@@ -310,8 +310,8 @@ func TestARevocationHoldsOnEveryNode(t *testing.T) {
 	require.NoError(t, err)
 	eventually(t, func() error {
 		roster, err := client.AskRoster(t.Context())
-		if err != nil || len(roster.Schedulers) != 2 {
-			return fmt.Errorf("%d nodes: %w", len(roster.Schedulers), err)
+		if err != nil || len(roster.Schedulers) != 2 || !strings.Contains(roster.Schedulers[0].Warning, "next loss") {
+			return fmt.Errorf("the nodes are %v: %w", roster.Schedulers, err)
 		}
 		return nil
 	})

@@ -55,7 +55,8 @@ func (n *Node) options(storeDir string, inspected <-chan struct{}) *server.Optio
 		ServerName: n.id.Name, Host: n.settings.Host, Port: n.settings.Port,
 		JetStream: true, StoreDir: storeDir, DisableJetStreamBanner: true,
 		MaxPayload: 8 << 20, NoSigs: true,
-		TLSConfig: n.id.TLS(func(trust.Member) error { return nil }), TLSTimeout: 10, AuthTimeout: 10,
+		ReconnectErrorReports: 600, // tries at a lost node between lines in the log
+		TLSConfig:             n.id.TLS(func(trust.Member) error { return nil }), TLSTimeout: 10, AuthTimeout: 10,
 		CustomClientAuthentication: door{n.gate, inspected},
 		// A frozen part is dropped before its backlog holds up those who write to it.
 		PingInterval: 5 * time.Second, MaxPingsOut: 3, WriteDeadline: 2 * time.Second,
@@ -100,7 +101,7 @@ func (n *Node) supervise(ctx context.Context, started chan<- struct{}) error {
 		case !ran:
 			return err
 		default:
-			n.problem.Store(new(err.Error()))
+			n.setStatus(err.Error(), "")
 			n.log.Warn("restarting the scheduler's server", "cause", err)
 		}
 		if pause = 0; ran && time.Since(began) < time.Second {
@@ -137,7 +138,7 @@ func (n *Node) serve(ctx context.Context, s *store, ready func()) error {
 		return err
 	}
 	s.opened()
-	n.noteProblem(srv)
+	n.countPeers(srv)
 	ready()
 	for pace.Sleep(ctx, watchEvery) == nil {
 		switch {
@@ -151,7 +152,7 @@ func (n *Node) serve(ctx context.Context, s *store, ready func()) error {
 		case !srv.JetStreamEnabled():
 			return errors.New("the store cannot be written to: is its disk full?")
 		}
-		n.noteProblem(srv)
+		n.countPeers(srv)
 	}
 	return nil
 }
@@ -169,10 +170,13 @@ func (n *Node) start(srv *server.Server, events *serverLog) error {
 	return inspect(srv)
 }
 
-func (n *Node) noteProblem(srv *server.Server) {
-	if n.cluster != nil && srv.NumRemotes() == 0 {
-		n.problem.Store(new("it reaches neither of the other two nodes, and needs one"))
-	} else {
-		n.problem.Store(nil)
+func (n *Node) countPeers(srv *server.Server) {
+	switch peers := srv.NumRemotes(); {
+	case n.cluster == nil || peers >= 2:
+		n.setStatus("", "")
+	case peers == 1:
+		n.setStatus("", "it reaches only one of the other two nodes, so the next loss stops all work")
+	default:
+		n.setStatus("it reaches neither of the other two nodes, and needs one", "")
 	}
 }
