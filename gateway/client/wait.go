@@ -9,6 +9,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
 	"github.com/tcdispatch/tcdispatch/plugins/outcome"
@@ -62,6 +63,8 @@ func causeOf(err error) (queue.Cause, time.Duration) {
 		return "", 0
 	case errors.Is(err, queue.ErrAway), errors.Is(err, staging.ErrAway):
 		return queue.SchedulerAway, 0
+	case errors.Is(err, soa.ErrLoginRefused):
+		return queue.LoginRefused, time.Second
 	case errors.Is(err, queue.ErrOccupied):
 		return queue.OtherRequest, 0
 	case staging.Unusable(err), errors.Is(err, errModuleDisk):

@@ -22,7 +22,7 @@ const (
 	SchedulerAway  Cause = "scheduler-away"
 	DiskFull       Cause = "disk-full"
 	CheckedOut     Cause = "checked-out"
-	// LoginRefused is only ever a client's Status: its requests wait as TeamcenterAway.
+	// LoginRefused is the client's login, or a direct translator's.
 	LoginRefused Cause = "login-refused"
 	// TryLater is a translator's or a step's own wish.
 	TryLater Cause = "try-later"

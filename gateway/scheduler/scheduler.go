@@ -36,7 +36,7 @@ type Node struct {
 func New(settings *config.Scheduler, id *trust.Identity, log *slog.Logger) (n *Node, err error) {
 	n = &Node{settings: settings, id: id, log: log}
 	n.setStatus("its server is starting", "")
-	if n.cluster, err = clusterOf(settings); err != nil {
+	if n.cluster, err = settings.Cluster(); err != nil {
 		return nil, err
 	}
 	n.gate, err = newGate(settings.Root, id, log)

@@ -321,7 +321,7 @@ func TestARevocationHoldsOnEveryNode(t *testing.T) {
 func TestTwoNodesAreNoCluster(t *testing.T) {
 	t.Parallel()
 	for _, peers := range []string{"a:1", "127.0.0.1:2001,b:1", "a:1,b:1,c:1,d:1"} {
-		_, err := clusterOf(newRoot(t, "Peers="+peers))
+		_, err := New(newRoot(t, "Peers="+peers), new(trust.Identity), nil)
 		assert.ErrorContains(t, err, "three different nodes")
 	}
 }

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
@@ -25,19 +23,6 @@ const (
 )
 
 var errNodeRevoked = errors.New("another node was revoked, and its connections must be closed")
-
-// clusterOf gives the nodes of the cluster. Peers may list all three, or the other two.
-func clusterOf(s *config.Scheduler) ([]string, error) {
-	nodes := slices.Clone(s.Peers)
-	if len(nodes) == 2 {
-		nodes = append(nodes, net.JoinHostPort(s.Host, strconv.Itoa(s.Port)))
-	}
-	slices.Sort(nodes)
-	if nodes = slices.Compact(nodes); len(s.Peers) > 0 && len(nodes) != 3 {
-		return nil, s.Where("Peers").Errorf("Peers must list three different nodes, since two cannot outlive the loss of one; for a single node, remove it")
-	}
-	return nodes, nil
-}
 
 // door keeps the parts from writing to a store until it has been inspected.
 type door struct {

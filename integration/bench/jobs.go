@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +62,7 @@ func (r *rig) fill(n int, model tcmock.Request) {
 	for range n {
 		r.submit(model, r.newSource())
 	}
+	runtime.GC() // or the mock would collect this garbage while it is timed
 }
 
 // awaitComplete waits until n requests are COMPLETE. It fails if one ends otherwise, or if they stop ending.
