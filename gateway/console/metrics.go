@@ -70,7 +70,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	s, status := m.survey(context.Background()), m.client.Status()
 	p, g := s.Parts(), readings{}
 	m.readRequests(g, s, p)
-	g.add("ready", "1 if Teamcenter and the scheduler both answer this client.", yes(status.Problem == ""))
+	g.add("ready", "1 if this client can work: Teamcenter and the scheduler answer, and it can stage files.", yes(status.Problem == ""))
 	g.add("scheduler_up", "1 if the scheduler answers.", yes(s.SchedulerAway == nil))
 	g.add("login_refused", "1 while Teamcenter refuses this client's login.", yes(status.Cause == queue.LoginRefused))
 	for part, n := range map[queue.Part]int{queue.Client: len(p.Clients), queue.Scheduler: len(p.Schedulers), queue.Module: len(p.Modules)} {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tcdispatch/tcdispatch/gateway/explain"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
 	"github.com/tcdispatch/tcdispatch/plugins/mask"
@@ -86,10 +87,8 @@ func (c *Console) serveReady(w http.ResponseWriter, _ *http.Request) {
 	switch status := c.client.Status(); {
 	case status.Draining:
 		http.Error(w, "the client is stopping", http.StatusServiceUnavailable)
-	case c.client.Queue.Unready() != nil:
-		http.Error(w, "the scheduler is away", http.StatusServiceUnavailable)
-	case status.Problem != "":
-		http.Error(w, "Teamcenter is away, or refused the login", http.StatusServiceUnavailable)
+	case status.Problem != "": // its words are not for a stranger
+		http.Error(w, explain.Trouble(status).Cause.Title(), http.StatusServiceUnavailable)
 	default:
 		fmt.Fprintln(w, "ready")
 	}

@@ -61,3 +61,9 @@ func TestAFailureIsKnownByItsFaultAndNotByItsWords(t *testing.T) {
 		assert.Equal(t, want, Request(Subject{r, request.Token{ID: "claim"}, `cannot read "the watchdog.prt"`}, Installation{}).Cause)
 	}
 }
+
+func TestAClientsTroubleKeepsItsKind(t *testing.T) {
+	for _, cause := range []queue.Cause{queue.SchedulerAway, queue.TeamcenterAway, queue.LoginRefused, queue.DiskFull} {
+		assert.EqualValues(t, cause, Trouble(queue.Status{Cause: cause, Problem: "any words"}).Cause)
+	}
+}

@@ -115,10 +115,14 @@ func (in Installation) outage() (Explanation, bool) {
 
 // Trouble explains a client's Problem.
 func Trouble(client queue.Status) Explanation {
-	if client.Cause == queue.SchedulerAway {
-		return because(Scheduler, SchedulerAway, "%s", sentence(mask.Line(client.Problem)))
+	switch reason := sentence(mask.Line(client.Problem)); client.Cause {
+	case queue.SchedulerAway:
+		return because(Scheduler, SchedulerAway, "%s", reason)
+	case queue.DiskFull:
+		return because(Client, DiskFull, "%s", reason).named(client.Name)
+	default:
+		return teamcenterAway(client.Problem, client.Cause == queue.LoginRefused)
 	}
-	return teamcenterAway(client.Problem, client.Cause == queue.LoginRefused)
 }
 
 func teamcenterAway(why string, loginRefused bool) Explanation {

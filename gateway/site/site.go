@@ -15,6 +15,7 @@ import (
 	"text/template"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
 //go:embed templates
@@ -79,7 +80,7 @@ func Init(root string, options Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := options.complete(root); err != nil {
+	if err := cmp.Or(trust.CheckOwner(root), options.complete(root)); err != nil {
 		return nil, err
 	}
 	w := writer{root: root}
