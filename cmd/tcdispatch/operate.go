@@ -26,10 +26,7 @@ func (a *app) ping(cmd *cobra.Command, args []string) error {
 	healths := gateway.Ping(cmd.Context(), a.root, a.parts(args))
 	err := output(cmd, healths, func(t *table) {
 		for _, h := range healths {
-			if h.Working {
-				h.Problem = "working"
-			}
-			t.row(h.Part, h.Name, h.Problem)
+			t.row(h.Part, h.Name, condition(h.Problem, h.Warning))
 		}
 	})
 	return errors.Join(gateway.Unhealthy(healths), err)

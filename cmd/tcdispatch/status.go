@@ -29,10 +29,17 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
+func condition(problem, warning string) string {
+	if problem == "" && warning != "" {
+		return "working, but " + warning
+	}
+	return cmp.Or(problem, "working")
+}
+
 func printStatus(t *table, p explain.Parts) {
 	t.row("PART", "NAME", "SINCE", "WORK", "CONDITION")
 	for _, s := range slices.Concat(p.Clients, p.Schedulers, p.Modules) {
-		work, condition := "", "working"
+		work := ""
 		switch s.Part {
 		case queue.Client:
 			work = fmt.Sprint(s.Held, " requests")
@@ -40,9 +47,9 @@ func printStatus(t *table, p explain.Parts) {
 			work = fmt.Sprintf("%d of %d slots", len(s.Running), s.Slots)
 		}
 		if s.Draining {
-			condition = "draining"
+			s.Problem = cmp.Or(s.Problem, "draining")
 		}
-		t.row(s.Part, s.Name, s.Started, work, cmp.Or(s.Problem, condition))
+		t.row(s.Part, s.Name, s.Started, work, condition(s.Problem, s.Warning))
 	}
 	if len(p.Services) == 0 {
 		t.section("No module that takes tasks offers a service.")
@@ -51,13 +58,13 @@ func printStatus(t *table, p explain.Parts) {
 	}
 	served := slices.ContainsFunc(p.Clients, func(c queue.Status) bool { return c.Problem == "" })
 	for _, s := range p.Services {
-		condition := cmp.Or(s.Refusal, "served")
+		standing := cmp.Or(s.Refusal, "served")
 		if s.Paused {
-			condition = "paused"
+			standing = "paused"
 		} else if !served {
-			condition = "no client is working"
+			standing = "no client is working"
 		}
-		t.row(s.Service, s.Slots, s.Running, s.Unclaimed, condition)
+		t.row(s.Service, s.Slots, s.Running, s.Unclaimed, standing)
 	}
 	if len(p.Pools) > 0 {
 		t.section("LICENCE", "IN USE", "SEATS")

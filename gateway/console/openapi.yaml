@@ -294,6 +294,7 @@ components:
         name: {type: string}
         started: {$ref: "#/components/schemas/Time"}
         problem: {type: string}
+        warning: {type: string, description: A fault that does not stop its work yet}
         draining: {type: boolean}
         held: {type: integer, description: Requests in a client's hands}
         slots: {type: integer}

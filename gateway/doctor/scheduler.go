@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -50,18 +51,6 @@ func (e *exam) checkScheduler(ctx context.Context) {
 		e.Passed = append(e.Passed, "the scheduler is not running, and starts with: tcdispatch run")
 	default:
 		e.Passed = append(e.Passed, "the scheduler answers")
-		e.checkNodes(part)
-	}
-}
-
-// checkNodes warns of a cluster that has lost a node. A module's credential does not get to see them.
-func (e *exam) checkNodes(part *config.Part) {
-	var names []string
-	for _, node := range e.roster.Schedulers {
-		names = append(names, node.Name)
-	}
-	if len(part.SchedulerAddrs) >= 3 && len(names) > 0 && len(names) < 3 {
-		e.add(config.Place{File: part.Root}.Warnf("of the scheduler's three nodes, only these run: %s. Start the rest: work needs two", strings.Join(names, ", ")))
 	}
 }
 
@@ -132,8 +121,8 @@ func (e *exam) checkRunning() {
 	}
 	for _, status := range slices.Concat(e.roster.Schedulers, e.roster.Modules, e.roster.Clients) {
 		known := e.turnedAway && (status.Cause == queue.TeamcenterAway || status.Cause == queue.LoginRefused)
-		if status.Problem != "" && !known {
-			e.add(config.Place{File: e.module.Root}.Warnf("the running %s %s reports: %s", status.Part, status.Name, status.Problem))
+		if complaint := cmp.Or(status.Problem, status.Warning); complaint != "" && !known {
+			e.add(config.Place{File: e.module.Root}.Warnf("the running %s %s reports: %s", status.Part, status.Name, complaint))
 		}
 	}
 }

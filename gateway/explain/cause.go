@@ -67,7 +67,7 @@ var causes = map[Cause]struct {
 	Paused:            {"Paused", "Run `tcdispatch resume`.", true},
 	OtherRequest:      {"Waiting for another request", "Wait for that request to end, or cancel it.", true},
 	TeamcenterAway:    {"Teamcenter is away", "Bring back the web tier, pool manager or FMS; `tcdispatch doctor` tests each." + goesOn, true},
-	LoginRefused:      {"Teamcenter refused the login", "Correct the password in Service.Tc.PasswordFile. A refused password is not tried again, so that the account is not locked; after unlocking one, restart the client.", true},
+	LoginRefused:      {"Teamcenter refused the login", "Correct the password in Service.Tc.PasswordFile, the client's or a direct translator's. A refused password is not tried again, so that the account is not locked; after unlocking one, restart the client.", true},
 	SchedulerAway:     {"The scheduler is away", "Start it with `tcdispatch run scheduler`, or check Scheduler.URL and the network." + goesOn, true},
 	DiskFull:          {"A staging folder is full or cannot be written to", "Free some space in Staging.Dir, or bring it back and make it writable." + goesOn, true},
 	CheckedOut:        {"The result is checked out", "Have the dataset checked in. The request fails if that takes longer than Service.LoadTimeout.", true},

@@ -40,6 +40,7 @@ func TestBriefAndRareWaits(t *testing.T) {
 		{request.Token{Installation: "there", ID: "claim", Lease: time.Minute}, nil, OtherInstallation, "there claimed it, with a lease of 1m0s"},
 		{ours, holding("", ""), Running, "as attempt 2, and is 40% done. The watchdog allows each try 1m0s, of which 20s is left."},
 		{ours, holding(queue.ModuleSilent, "module m1 has gone silent, and the task will move"), ModuleSilent, "Module m1"},
+		{ours, holding(queue.LoginRefused, "the password of cadproxy is wrong"), LoginRefused, "cadproxy"},
 		{ours, holding(queue.DiskFull, "a module's staging disk is full (m1)"), DiskFull, "(m1)"},
 		{ours, holding(queue.TryLater, "no licence: -p=hunter2\n\x1b[2J"), TryLater, `no licence: -p=***\n\x1b[2J`},
 	} {

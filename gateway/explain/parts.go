@@ -85,7 +85,7 @@ func (in Installation) Parts() Parts {
 func masked(statuses []queue.Status) []queue.Status {
 	statuses = append([]queue.Status{}, statuses...)
 	for i := range statuses {
-		statuses[i].Problem = mask.Line(statuses[i].Problem)
+		statuses[i].Problem, statuses[i].Warning = mask.Line(statuses[i].Problem), mask.Line(statuses[i].Warning)
 	}
 	return statuses
 }

@@ -143,8 +143,8 @@ func (in Installation) claimed(h queue.Held) Explanation {
 			return because(Module, ModuleSilent, "%s", reason).named(h.Attempts[len(h.Attempts)-1].Module)
 		}
 		return e.withPlace()
-	case queue.TeamcenterAway:
-		return teamcenterAway(h.Wait.Reason, in.holder(h).Cause == queue.LoginRefused)
+	case queue.TeamcenterAway, queue.LoginRefused:
+		return teamcenterAway(h.Wait.Reason, h.Wait.Cause == queue.LoginRefused)
 	case queue.SchedulerAway:
 		return because(Scheduler, SchedulerAway, "%s", reason)
 	case queue.CheckedOut:
