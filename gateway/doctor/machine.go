@@ -44,10 +44,13 @@ func (e *exam) checkFolders(part *config.Part) {
 		for !exists(dir) && dir != filepath.Dir(dir) {
 			dir = filepath.Dir(dir)
 		}
-		if probe, err := os.MkdirTemp(dir, ".doctor"); err == nil {
-			_ = os.Remove(probe)
-		} else {
-			e.add(part.Where(key).Errorf("%s: this user cannot make folders in %s (%v): allow that, or set another", key, dir, errors.Unwrap(err)))
+		probe, err := os.MkdirTemp(dir, ".doctor")
+		if err == nil {
+			err = os.WriteFile(filepath.Join(probe, "probe"), make([]byte, 64<<10), 0o600) // a full disk still makes folders
+			_ = os.RemoveAll(probe)
+		}
+		if err != nil {
+			e.add(part.Where(key).Errorf("%s: this user cannot write in %s (%v): put that right, or set another", key, dir, errors.Unwrap(err)))
 		}
 	}
 }

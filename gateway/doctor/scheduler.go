@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/config"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
@@ -51,7 +52,24 @@ func (e *exam) checkScheduler(ctx context.Context) {
 		e.Passed = append(e.Passed, "the scheduler is not running, and starts with: tcdispatch run")
 	default:
 		e.Passed = append(e.Passed, "the scheduler answers")
+		e.checkFilesPort(ctx, part)
 	}
+}
+
+// checkFilesPort looks for a firewall that passes the scheduler's port and not that of its staged files.
+func (e *exam) checkFilesPort(ctx context.Context, part *config.Part) {
+	var err error
+	for _, addr := range part.SchedulerAddrs {
+		host, text, _ := net.SplitHostPort(addr)
+		port, _ := strconv.Atoi(text)
+		var conn net.Conn
+		if conn, err = (&net.Dialer{Timeout: 3 * time.Second}).DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(port+staging.PortOffset))); err == nil {
+			_ = conn.Close()
+			return
+		}
+	}
+	e.add(part.Where("Scheduler.URL").Warnf("the scheduler's port for files cannot be reached (%v), so tasks will wait unless all parts share Staging.Dir: "+
+		"open it in the firewall", err))
 }
 
 // checkHost warns of a scheduler that listens on loopback, and is looked for elsewhere.

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// loginPatience covers the start of a tcserver.
-	loginPatience = time.Minute
-	installedFlag = "DISPATCHER_CLIENT_INSTALLED"
+	// Someone waits for these: for the login, and for all the checks after it.
+	loginPatience, checksPatience = 15 * time.Second, 5 * time.Minute
+	installedFlag                 = "DISPATCHER_CLIENT_INSTALLED"
 )
 
 // unpublished is the services of which Siemens promises nothing, and what needs each.
@@ -63,12 +63,14 @@ func (e *exam) visit(ctx context.Context, as soa.Config, where func(key string) 
 	case errors.Is(err, soa.ErrLoginRefused):
 		e.add(where("Service.Tc.User").Errorf("%v: check Service.Tc.User, Service.Tc.Group and the password, which must be plain text "+
 			"(Dispatcher's encrypted password file cannot be read)", err))
+	case err != nil && first.Err() != nil && pool.Away() == nil:
+		e.add(where("Tc.URL").Errorf("Teamcenter does not answer at this Tc.URL within %s: it may hang or, if a tcserver is just starting, need another try", loginPatience))
 	case err != nil:
 		e.add(where("Tc.URL").Errorf("Teamcenter does not answer at this Tc.URL: %v", cmp.Or(pool.Away(), err)))
 	default:
 		e.Passed = append(e.Passed, fmt.Sprintf("Teamcenter %s at %s lets %s log in", info.Version, as.URL, as.User))
 		if then != nil {
-			rest, cancel := context.WithTimeout(ctx, 5*loginPatience)
+			rest, cancel := context.WithTimeout(ctx, checksPatience)
 			defer cancel()
 			then(rest, pool, info)
 		}
