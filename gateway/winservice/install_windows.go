@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc"
@@ -38,7 +39,10 @@ func Install(s Service) error {
 	if errors.Is(err, windows.ERROR_INVALID_LEVEL) { // Wine has no such setting
 		err = nil
 	}
+	// At a shutdown Windows waits this long for the drain. Its default, 10 s, would cut running translators off.
+	drainMilliseconds := uint32((10 * time.Minute).Milliseconds())
 	err = errors.Join(err,
+		windows.ChangeServiceConfig2(service.Handle, windows.SERVICE_CONFIG_PRESHUTDOWN_INFO, (*byte)(unsafe.Pointer(&drainMilliseconds))),
 		service.SetRecoveryActions([]mgr.RecoveryAction{{Type: mgr.ServiceRestart, Delay: 5 * time.Second}}, 0),
 		eventlog.InstallAsEventCreate(s.Name, eventlog.Error),
 	)

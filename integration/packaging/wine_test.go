@@ -71,6 +71,7 @@ func TestWindowsServiceTranslatesWithABatchFileUnderWine(t *testing.T) {
 	root.Set(config.ClientFile, "Translator.TEST.label.Prepare=basic", "Translator.TEST.label.Load=basic",
 		"Translator.TEST.label.Result.txt=Text,Text,IMAN_Rendering")
 	assert.Contains(t, tcdispatch("service", "install"), "icacls")
+	assert.Contains(t, wine("reg", "query", `HKLM\System\CurrentControlSet\Services\tcdispatch`, "/v", "PreshutdownTimeout"), "0x927c0", "ten minutes")
 	wine("sc", "start", "tcdispatch")
 
 	label := func(text string) (tcmock.Request, []tcmock.Dataset) {
