@@ -4,6 +4,7 @@
 #
 # It has no shell, so it runs the bundled translators and Go plugins, but not scripts.
 # For those, copy /bin/tcdispatch from it into an image that has your converter.
+# Nor has it any certificate authority: for a Teamcenter on HTTPS, set Service.Tc.CAFile. Its times are in UTC.
 
 FROM scratch AS folders
 WORKDIR /folders/tmp

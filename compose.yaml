@@ -1,10 +1,5 @@
-# A mock Teamcenter, a gateway (client and scheduler), and modules that share no folder with it.
-#
-#   make build && docker compose up -d --scale worker=3
-#   docker compose exec gateway tcdispatch request create SIEMENS/tozipfile --file Scheduler/conf/transscheduler.properties --wait
-#   docker compose down --volumes
-#
-# No port is published. For a real Teamcenter, set TC_URL and TCDISPATCH_TC_PASSWORD before the first start.
+# A trial: a mock Teamcenter, a gateway (client and scheduler), and modules that share no folder with it.
+# No port is published. docs/machines.md has the commands.
 
 x-program: &program
   image: ${TCDISPATCH_IMAGE:-tcdispatch}
@@ -29,7 +24,7 @@ services:
     <<: *gateway-root
     command: [run, client, scheduler]
     environment:
-      TCDISPATCH_TC_PASSWORD: ${TCDISPATCH_TC_PASSWORD:-dcproxy}
+      TCDISPATCH_TC_PASSWORD: dcproxy
     restart: unless-stopped
     stop_grace_period: 5m
     depends_on:
@@ -47,7 +42,7 @@ services:
   # The steps that an administrator would type. Each changes nothing when it is repeated.
   init:
     <<: *gateway-root
-    command: [init, --tc-url, "${TC_URL:-http://teamcenter:7001/tc}"]
+    command: [init, --tc-url, "http://teamcenter:7001/tc"]
     depends_on: [teamcenter]
 
   invite:
