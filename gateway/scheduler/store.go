@@ -102,8 +102,11 @@ func (s *store) setAside(cause error) error {
 
 // inspect looks for the damage that a single server starts on without a word.
 func inspect(srv *server.Server) error {
-	if health := srv.Healthz(nil); health.Error != "" {
-		return fmt.Errorf("%w: %s", errDamaged, health.Error)
+	if faults := srv.Healthz(&server.HealthzOptions{Details: true}).Errors; len(faults) > 0 {
+		if faults[0].Type == server.HealthzErrorConn && srv.Running() {
+			return inspect(srv) // it gives itself a millisecond to see that it listens, which a busy machine can miss
+		}
+		return fmt.Errorf("%w: %s", errDamaged, faults[0].Error)
 	}
 	info, err := srv.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Consumer: true})
 	if err != nil {
