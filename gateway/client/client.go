@@ -78,9 +78,13 @@ type Client struct {
 	windows  map[request.Service]*window
 	skipped  map[string]time.Time // unclaimed requests, and when to look at each again
 	claims   []queue.Claim
-	problem  error // why the last query failed
+	problem  error     // why the last query failed
+	queried  time.Time // when it ended
 	draining bool
 }
+
+// hungAfter is ten sweeps. A call has minutes before it fails, and an operator should not wait for that.
+const hungAfter = 20 * time.Second
 
 var errUnasked = errors.New("no answer has come from Teamcenter yet")
 
@@ -129,6 +133,8 @@ func (c *Client) Status() queue.Status {
 		status.Cause, status.Problem = queue.TeamcenterAway, c.problem.Error()
 	case unready != nil:
 		status.Cause, status.Problem = queue.SchedulerAway, unready.Error()
+	case !c.draining && time.Since(c.queried) > hungAfter:
+		status.Cause, status.Problem = queue.TeamcenterAway, "Teamcenter has not answered for over "+hungAfter.String()
 	case unusable != nil:
 		status.Cause, status.Problem = queue.DiskFull, unusable.Error()
 	}
@@ -152,7 +158,7 @@ func (c *Client) Held() []queue.Held {
 func (c *Client) noteQuery(ctx context.Context, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if ctx.Err() == nil && (err != nil || c.problem != nil) {
+	if c.queried = time.Now(); ctx.Err() == nil && (err != nil || c.problem != nil) {
 		c.problem = err
 		c.changed.Ring()
 	}

@@ -79,7 +79,11 @@ func (l *life) nextReport(ctx context.Context, task queue.Task) (queue.Report, e
 			return queue.Report{}, context.Cause(ctx)
 		case <-l.reported:
 			if report := l.lastReport(); report.TaskID == task.ID {
-				l.setWait("", "")
+				if report.Stall == "" {
+					l.setWait("", "")
+				} else {
+					l.setWait(queue.SchedulerAway, "on module "+report.Module+": "+report.Stall)
+				}
 				return report, nil
 			}
 			continue

@@ -106,6 +106,7 @@ func (m *Module) Status() queue.Status {
 		})
 	}
 	for t := range m.running {
+		status.Problem = max(status.Problem, t.output.stalled())
 		status.Running = append(status.Running, queue.RunningTask{
 			TaskID: t.job.Request.TaskID, Service: t.spec.Service, Licence: t.spec.Licence, Started: t.started,
 		})

@@ -18,6 +18,7 @@ type output struct {
 	progress float64
 	note     string
 	deadline time.Time
+	stall    string
 }
 
 func (o *output) Write(text []byte) (int, error) {
@@ -42,11 +43,23 @@ func (o *output) setDeadline(deadline time.Time) {
 	o.deadline = deadline
 }
 
+func (o *output) setStall(reason string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.stall = reason
+}
+
+func (o *output) stalled() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.stall
+}
+
 // fill puts the progress in a report, with the log from an offset on.
 func (o *output) fill(report *queue.Report, from int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	report.Progress, report.Note, report.Deadline = o.progress, o.note, o.deadline
+	report.Progress, report.Note, report.Deadline, report.Stall = o.progress, o.note, o.deadline, o.stall
 	report.LogAt = max(from, o.dropped)
 	report.Log = o.tail[report.LogAt-o.dropped:]
 }

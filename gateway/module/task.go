@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/tcdispatch/tcdispatch/gateway/pace"
@@ -18,7 +17,7 @@ const (
 	suspectAttempt = 3
 	maxAttempts    = 6
 
-	// reportGrace is how long a stopping module waits for the scheduler to take a result.
+	// reportGrace is how long a stopping module waits for the scheduler to move its files or take its result.
 	reportGrace = 10 * time.Second
 )
 
@@ -38,9 +37,7 @@ type task struct {
 	output  output
 	// confirmed carries each stored heartbeat to whatever needs one.
 	confirmed pace.Bell
-	// stalled means that no process runs, and the work waits for the scheduler.
-	stalled atomic.Bool
-	attempt int
+	attempt   int
 }
 
 // run returns when the task's processes are gone, and its result is stored or unwanted.
@@ -84,17 +81,19 @@ func (t *task) admit(attempt int) bool {
 func (t *task) heartbeat(ctx context.Context, stopping, done <-chan struct{}) error {
 	tick := time.NewTicker(queue.HeartbeatInterval)
 	defer tick.Stop()
-	for sent := 0; ; {
+	for sent, moved := 0, time.Now(); ; {
 		select {
 		case <-done:
 			return nil
 		case <-tick.C:
 		case <-t.nudge:
 		}
-		t.output.fill(&t.job.Report, sent)
-		switch err := t.job.Heartbeat(ctx); {
-		case errors.Is(err, queue.ErrAway) && t.stalled.Load() && closed(stopping):
+		if t.output.fill(&t.job.Report, sent); t.job.Report.Stall == "" {
+			moved = time.Now()
+		} else if closed(stopping) && time.Since(moved) > reportGrace {
 			return errStopping
+		}
+		switch err := t.job.Heartbeat(ctx); {
 		case errors.Is(err, queue.ErrAway):
 		case err != nil:
 			return err

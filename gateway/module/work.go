@@ -33,7 +33,7 @@ func (t *task) work(ctx context.Context) queue.Result {
 		if result.Outcome.Kind != outcome.Interrupted {
 			return result
 		}
-		if err := t.awaitConfirmation(ctx); err != nil {
+		if err := t.awaitConfirmation(ctx, queue.ErrAway); err != nil {
 			return failure(err)
 		}
 	}
@@ -71,19 +71,20 @@ func (t *task) translate(ctx context.Context, work *staging.Work) queue.Result {
 
 // patiently moves files, through any outage of the scheduler.
 func (t *task) patiently(ctx context.Context, move func() error) error {
+	defer t.output.setStall("")
 	for {
-		if err := move(); !errors.Is(err, staging.ErrAway) {
+		err := move()
+		if !errors.Is(err, staging.ErrAway) {
 			return err
 		}
-		if err := t.awaitConfirmation(ctx); err != nil {
+		if err := t.awaitConfirmation(ctx, err); err != nil {
 			return err
 		}
 	}
 }
 
-func (t *task) awaitConfirmation(ctx context.Context) error {
-	t.stalled.Store(true)
-	defer t.stalled.Store(false)
+func (t *task) awaitConfirmation(ctx context.Context, why error) error {
+	t.output.setStall(why.Error())
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -64,7 +64,7 @@ func (a *Area) Create(taskID, claimID string) (string, error) {
 		}
 		switch {
 		case err == nil:
-			return dir, a.madeFolder(nil)
+			return dir, nil
 		case !errors.Is(err, fs.ErrExist):
 			return "", a.madeFolder(err)
 		case n > 1000:

@@ -16,6 +16,7 @@ var (
 	ErrAway = errors.New("the scheduler's file server is away")
 
 	errNoFolder     = errors.New("no folder can be made in Staging.Dir")
+	errNoRoom       = errors.New("nothing can be written in Staging.Dir")
 	errNodeUnusable = errors.New("the scheduler cannot store files")
 )
 
@@ -36,7 +37,7 @@ func (a *Area) Probe() error {
 		err = errors.Join(err, probe.Close())
 	}
 	if Unusable(err) {
-		return err
+		return a.blame(errNoRoom, err)
 	}
 	return nil
 }
@@ -49,7 +50,7 @@ type problem struct {
 	at  time.Time
 }
 
-// Problem says why the last task could not be given a folder, if that was just now.
+// Problem says why the staging disk has just failed a task, or is nil.
 func (a *Area) Problem() error {
 	if p := a.problem.Load(); p != nil && time.Since(p.at) < problemLasts {
 		return p.err
@@ -60,14 +61,17 @@ func (a *Area) Problem() error {
 // madeFolder takes the outcome of making a folder whose name is ours, which no task can be blamed for.
 func (a *Area) madeFolder(err error) error {
 	if err == nil || errors.Is(err, ErrLost) {
-		a.problem.Store(nil)
 		return err
 	}
-	cause := err
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		cause = pathErr.Err // the same for every task
+	return a.blame(errNoFolder, err)
+}
+
+// blame makes cause the area's Problem, in words that are the same for every task.
+func (a *Area) blame(kind, cause error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = pathErr.Err
 	}
-	err = fmt.Errorf("%w (%s): %w", errNoFolder, a.dir, cause)
+	err := fmt.Errorf("%w (%s): %w", kind, a.dir, cause)
 	a.problem.Store(&problem{err, time.Now()})
 	return err
 }

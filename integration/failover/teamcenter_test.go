@@ -95,3 +95,17 @@ func submitSome(site *harness.Site, n int) {
 		}
 	}
 }
+
+func TestAHungTeamcenterFailsThePing(t *testing.T) {
+	site := alone(t)
+	root := found(site, "main", upper)
+	root.Start()
+	root.AwaitReady()
+	held := site.TC.Hold(tcmock.Hold{Operation: "queryDispatcherRequests", All: true})
+	defer held.Release()
+	site.Submit("upper", 1)
+	site.Await("ping to say so", func() bool { return strings.Contains(root.Run("ping").Stdout, "has not answered for over") })
+	held.Release()
+	root.AwaitReady()
+	site.Check()
+}

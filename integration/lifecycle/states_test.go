@@ -2,6 +2,8 @@ package lifecycle
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"strings"
 	"testing"
@@ -252,4 +254,36 @@ func TestUnusableStagingFolderIsWaitedFor(t *testing.T) {
 			require.NotEmpty(t, f.result(revision))
 		})
 	}
+}
+
+func TestABlockedFilesPortIsNamed(t *testing.T) {
+	f := setUp(t)
+	// The module reaches the scheduler through a door that forwards Port, and not the files' port above it.
+	door, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", harness.FreePorts(t)))
+	require.NoError(t, err)
+	defer door.Close()
+	go func() {
+		for near, err := door.Accept(); err == nil; near, err = door.Accept() {
+			go func() {
+				defer near.Close()
+				if far, err := net.Dial("tcp", f.root.Addr()); err == nil {
+					go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
+					_, _ = io.Copy(near, far)
+				}
+			}()
+		}
+	}()
+	worker := f.root.Admit("worker", "module", "--address", door.Addr().String())
+	worker.Offer(harness.Service{Name: "upper"})
+	f.root.Start("client", "scheduler")
+	module := worker.Start()
+
+	_, dataset := f.source("a.txt", "a")
+	r := f.ask(tcmock.Request{}, dataset)
+	port := fmt.Sprint(":", door.Addr().(*net.TCPAddr).Port+2)
+	f.Await("explain to name the port", func() bool { return strings.Contains(f.root.Run("request", "explain", r.TaskID).Stdout, port) })
+	f.Await("the log to name it", func() bool { return strings.Contains(module.Log(), port) })
+	require.Zero(t, module.Stop(), "a stalled task does not keep the module from stopping")
+	f.root.Start("module")
+	f.ends(r, whole)
 }
