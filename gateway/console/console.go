@@ -74,7 +74,7 @@ func Open(o Options) (*Console, *client.Client, error) {
 	}
 	outbox := strings.TrimSuffix(o.Journal, filepath.Ext(o.Journal)) + ".outbox"
 	c.hook = webhook.Open(outbox, func() string { return settings.Current().WebhookURL }, c.log)
-	c.record = record.New(record.Options{Path: o.Journal, Queue: o.Client.Queue, Log: c.log})
+	c.record = record.New(record.Options{Path: o.Journal, Queue: o.Client.Queue, ProxyUser: settings.Current().User, Log: c.log})
 	c.metrics = newMetrics(c, o.Calls)
 	o.Client.Observe = c.observe
 	c.client = client.New(o.Client)

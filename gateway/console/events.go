@@ -19,17 +19,26 @@ import (
 
 // watch samples the queue, and tells the webhook once of each stall and each refused login.
 func (c *Console) watch(ctx context.Context) {
-	began, stalled, refused := time.Now(), map[waitKey]bool{}, false
+	since, stalled, refused := time.Now(), map[waitKey]bool{}, false
 	for pause := time.Duration(0); pace.Sleep(ctx, pause) == nil; {
 		pause = record.Grain / 2
-		if c.record.Sample(); !c.hook.On() {
+		status, backlog := c.client.Status(), 0
+		for _, claim := range status.Claims {
+			backlog += claim.Backlog
+		}
+		if c.record.Sample(backlog); !c.hook.On() {
+			since = time.Now()
 			continue
 		}
-		half := c.client.Settings.Current().StallAfter / 2
-		if time.Since(began) >= half {
+		stallAfter, watched := c.client.Settings.Current().StallAfter, time.Since(since)
+		if watched >= stallAfter/2 {
 			c.look() // only the census finds a request that no client would claim
 		}
-		pause, stalled, refused = min(pause, max(surveyLasts, half)), c.tellStalls(ctx, stalled), c.tellRefusal(refused)
+		// Until then the record may be an earlier run's, and the modules still starting.
+		if watched >= stallAfter && (c.record.Coverage().Checked.After(since) || status.Problem != "") {
+			stalled = c.tellStalls(ctx, stalled)
+		}
+		pause, refused = min(pause, max(surveyLasts, stallAfter/2)), c.tellRefusal(status, refused)
 	}
 }
 
@@ -48,8 +57,7 @@ func (c *Console) tellStalls(ctx context.Context, told map[waitKey]bool) map[wai
 	return stalled
 }
 
-func (c *Console) tellRefusal(told bool) (refused bool) {
-	status := c.client.Status()
+func (c *Console) tellRefusal(status queue.Status, told bool) (refused bool) {
 	if refused = status.Cause == queue.LoginRefused; refused && !told {
 		event := c.event(webhook.LoginRefused, request.Service{}, explain.Trouble(status))
 		event.Text = event.Reason

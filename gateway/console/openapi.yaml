@@ -39,7 +39,7 @@ paths:
       parameters:
         - {name: state, in: query, description: States or phases, schema: {type: array, items: {type: string}}}
         - {name: service, in: query, description: PROVIDER/service, schema: {type: string}}
-        - {name: user, in: query, description: The owner, schema: {type: string}}
+        - {name: user, in: query, description: "The requester: the owner or, for a successor or repeat, the owner of its original", schema: {type: string}}
         - {name: search, in: query, description: "Words that must each be in the task id, uid, first object, service, owner or start of the reason", schema: {type: string}}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
@@ -136,7 +136,7 @@ components:
       type: object
       properties:
         checked: {$ref: "#/components/schemas/Time", description: When Teamcenter last listed the requests that have not ended}
-        unread: {type: integer, description: Requests that Teamcenter has listed and that are not on record yet}
+        unread: {type: integer, description: Requests that are new or have changed in Teamcenter and are yet to be read}
         partial: {type: boolean, description: There are more requests than the record holds}
     Summary:
       type: object
@@ -183,6 +183,7 @@ components:
         deadline: {$ref: "#/components/schemas/Time"}
         progress: {type: number, minimum: 0, maximum: 1}
         note: {type: string}
+        stall: {type: string, description: "Why the module waits for the scheduler, with no translator running"}
     Request:
       type: object
       properties:

@@ -300,6 +300,31 @@ func TestTheWebhookHearsOfEndsStallsAndRefusedLogins(t *testing.T) {
 	assert.Len(t, events[webhook.LoginRefused], 1)
 }
 
+func TestAnEarlierRunsRecordRaisesNoStall(t *testing.T) {
+	r := newRig(t, upper)
+	var stalls sync.Map
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+		var e webhook.Event
+		if json.NewDecoder(req.Body).Decode(&e) == nil && e.Kind == webhook.Stalled {
+			stalls.Store(e.TaskID, true)
+		}
+	}))
+	defer receiver.Close()
+	told := func(id string) bool { _, ok := stalls.Load(id); return ok }
+	r.root.Set(config.ClientFile, "Service.Webhook.URL="+receiver.URL, "Service.Webhook.StallAfter=1s")
+	gone := r.ask(tcmock.Request{Service: "unheard"})
+	process := r.root.Start()
+	r.Await("a stall", func() bool { return told(gone.TaskID) })
+	process.Stop()
+
+	stalls.Clear()
+	r.TC.UpdateRequest(gone.UID, "", "CANCELLED", nil)
+	stuck := r.ask(tcmock.Request{Service: "unseen"})
+	process.Restart()
+	r.Await("another stall", func() bool { return told(stuck.TaskID) })
+	assert.False(t, told(gone.TaskID))
+}
+
 func TestTheWebhookHearsOfWhatAKilledClientEnded(t *testing.T) {
 	r := newRig(t, upper)
 	var (

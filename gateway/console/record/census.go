@@ -35,13 +35,13 @@ const (
 type Coverage struct {
 	// Checked is when Teamcenter last listed the requests that have not ended. It is zero until it has.
 	Checked time.Time `json:"checked,omitzero"`
-	// Unread counts the requests that Teamcenter has listed, and that are not on record yet.
+	// Unread counts the requests that a listing showed to be new or changed, and that are yet to be read.
 	Unread int `json:"unread"`
 	// Partial means that there are more requests than the record holds.
 	Partial bool `json:"partial"`
 }
 
-// unread is the requests that a listing showed and the record lacks.
+// unread is the requests that a listing showed and the record lacks, or has in another state.
 type unread struct {
 	states map[string]request.State
 	counts map[request.State]int
@@ -169,11 +169,19 @@ func (c *census) compare(states []request.State, found [][]string, serial uint64
 	}
 	c.doubts = slices.DeleteFunc(c.doubts, func(d doubt) bool { return c.unread.states[d.uid] == "" })
 	var changed []doubt
+	belie := func(w *row) {
+		if c.stale[w] = true; c.unread.states[w.uid()] == "" { // or its doubt was kept
+			changed = append(changed, doubt{w.uid(), serial})
+		}
+	}
 	for i, state := range slices.Backward(states) {
 		for _, uid := range found[i] {
 			if w := c.rows[uid]; w != nil {
 				if w.mark = c.listings; w.last <= serial && w.kind.Value().state != state {
-					changed = append(changed, doubt{w.uid(), serial})
+					belie(w)
+					c.unread.add(w.uid(), state)
+				} else {
+					delete(c.stale, w)
 				}
 			} else if fits || !state.Final() {
 				uid = strings.Clone(uid) // or it would keep the whole reply
@@ -189,7 +197,7 @@ func (c *census) compare(states []request.State, found [][]string, serial uint64
 		if state := w.kind.Value().state; state.Final() && slices.Contains(states, state) {
 			c.Drop(uid)
 		} else if slices.Contains(states, state) {
-			changed = append(changed, doubt{uid, serial})
+			belie(w)
 		}
 	}
 	c.doubts = append(c.doubts, changed...)

@@ -49,13 +49,13 @@ type entry struct {
 	line []byte
 }
 
-func headOf(e client.Event) head {
+func headOf(e client.Event, proxyUser string) head {
 	r := e.Request
 	if e.Gone {
 		return head{Summary: Summary{Brief: request.Brief{UID: r.UID}}, Gone: true}
 	}
 	h := head{Summary: Summary{Brief: r.Brief(), Created: r.Created}, Steps: len(r.History), Due: r.Due(), Held: e.Changed}
-	h.Service, h.Reason = maskService(r.Service), excerpt(r.Reason(), 160)
+	h.Service, h.Owner, h.Reason = maskService(r.Service), mask.Line(r.Requester(proxyUser)), excerpt(r.Reason(), 160)
 	if len(r.PrimaryNames) > 0 {
 		h.Object = excerpt(r.PrimaryNames[0], 80)
 	}

@@ -112,7 +112,7 @@ func (r *Record) Ahead(req request.Request) (n int) {
 		return 0
 	}
 	for _, w := range r.order.sorted() {
-		if k := w.kind.Value(); k.group == (group{req.Service, request.Initial}) && w.waitsFrom <= now &&
+		if k := w.kind.Value(); k.group == (group{req.Service, request.Initial}) && w.waitsFrom <= now && !r.stale[w] &&
 			cmp.Or(cmp.Compare(req.Priority, k.priority), byAge(w, own)) < 0 {
 			n++
 		}
@@ -144,6 +144,11 @@ func (r *Record) Counts() (byService map[request.Service]Counts, all Counts) {
 		byService[g.service][g.state] = n
 		all[g.state] += n
 	}
+	for w := range r.stale {
+		g := w.kind.Value().group
+		byService[g.service][g.state]--
+		all[g.state]--
+	}
 	return byService, all
 }
 
@@ -153,6 +158,11 @@ func (r *Record) Coverage() Coverage {
 	defer r.mu.Unlock()
 	coverage := r.coverage
 	coverage.Unread = len(r.unread.states)
+	for w := range r.stale {
+		if r.unread.states[w.uid()] == "" {
+			coverage.Unread++
+		}
+	}
 	return coverage
 }
 
@@ -177,8 +187,11 @@ func (r *Record) Lines(before time.Time) []Line {
 		oldest *row
 		count  int
 	}
-	lines := map[key]line{}
-	for _, w := range r.snapshot() {
+	rows, lines := r.snapshot(), map[key]line{}
+	r.mu.Lock()
+	rows = slices.DeleteFunc(rows, func(w *row) bool { return r.stale[w] })
+	r.mu.Unlock()
+	for _, w := range rows {
 		k, state := key{kind: w.kind}, w.kind.Value().state
 		if state != request.Initial {
 			if k.alone = w; state.Phase() != request.InProgress {

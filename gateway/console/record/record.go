@@ -30,7 +30,9 @@ type Options struct {
 	Path string
 	// Queue, if set, reaches the installation's other clients.
 	Queue *queue.Conn
-	Log   *slog.Logger
+	// ProxyUser owns the successors and repeats, which are listed under whoever asked for the original.
+	ProxyUser string
+	Log       *slog.Logger
 }
 
 // Record is safe for concurrent use.
@@ -55,6 +57,8 @@ type Record struct {
 	rows    map[string]*row // by uid
 	order   order
 	counts  map[group]int
+	// stale is the rows that a listing has belied. They are in no count and no line until they are read again.
+	stale map[*row]bool
 	// serial counts the changes to the rows.
 	serial   uint64
 	trend    trend
@@ -72,7 +76,7 @@ type batch struct {
 func New(options Options) *Record {
 	return &Record{
 		Options: options, limit: Limit, loaded: make(chan struct{}), full: pace.NewBell(),
-		rows: map[string]*row{}, counts: map[group]int{}, trend: trend{}, unread: newUnread(),
+		rows: map[string]*row{}, counts: map[group]int{}, stale: map[*row]bool{}, trend: trend{}, unread: newUnread(),
 	}
 }
 
@@ -126,7 +130,7 @@ func (r *Record) flush() {
 
 	entries := make([]entry, 0, len(b.events))
 	for _, e := range b.events {
-		if h := headOf(e); r.isNews(h) {
+		if h := headOf(e, r.ProxyUser); r.isNews(h) {
 			entries = append(entries, newEntry(h, e))
 		}
 	}

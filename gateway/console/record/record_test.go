@@ -30,7 +30,7 @@ var (
 )
 
 func open(t testing.TB, path string) (r *Record, stop func()) {
-	r = New(Options{Path: path, Log: slog.New(slog.DiscardHandler)})
+	r = New(Options{Path: path, ProxyUser: "dcproxy", Log: slog.New(slog.DiscardHandler)})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(ctx) })
@@ -144,6 +144,16 @@ func TestListsAreNewestFirstWhateverTheOrderOfNews(t *testing.T) {
 	}
 }
 
+func TestASuccessorIsListedUnderItsRequester(t *testing.T) {
+	t.Parallel()
+	r, _ := open(t, filepath.Join(t.TempDir(), "record"))
+	successor := sample(1, request.Initial)
+	successor.Owner, successor.Args["tcdispatch.owner"] = "dcproxy", "alice"
+	r.Take(successor)
+	_, total := r.Find(Filter{Owner: "alice"}, 0, 1)
+	assert.Equal(t, 1, total)
+}
+
 func TestListsGoOnWithoutTheJournal(t *testing.T) {
 	t.Parallel()
 	r, _ := open(t, t.TempDir())
@@ -214,6 +224,15 @@ func TestTheCensusCatchesUpInBoundedCalls(t *testing.T) {
 	tc.Delete(made[10].UID)
 	tc.UpdateRequest(made[11].UID, "", "SCHEDULING", nil)
 	tc.UpdateRequest(made[12].UID, "", "CANCELLED", nil)
+	for range 2 { // listed, and not yet read
+		c.nextEnded = time.Now().Add(time.Hour)
+		require.NoError(t, c.list(t.Context()))
+		_, counts = r.Counts()
+		assert.Equal(t, []int{18, 1, 4}, []int{counts[request.Initial], counts[request.Scheduled], r.Coverage().Unread})
+		lines := r.Lines(time.Now().Add(time.Minute))
+		require.Len(t, lines, 1)
+		assert.Equal(t, 17, lines[0].Count, "a request that has moved on is not waiting")
+	}
 	pass()
 	assert.Equal(t, truth(), r.all())
 	assert.Zero(t, r.Coverage().Unread)

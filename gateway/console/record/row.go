@@ -94,6 +94,7 @@ func (r *Record) remove(w *row) {
 
 func (r *Record) uncount(w *row) {
 	delete(r.rows, w.uid())
+	delete(r.stale, w)
 	g := w.kind.Value().group
 	if r.counts[g]--; r.counts[g] == 0 {
 		delete(r.counts, g)

@@ -64,19 +64,20 @@ func (t trend) count(h head) {
 	}
 }
 
-// Sample notes the depth of the queue.
-func (r *Record) Sample() {
+// Sample notes the depth of the queue. The backlog is how many unclaimed requests the client
+// has listed: while the census is halted, most of them are not on record.
+func (r *Record) Sample(backlog int) {
 	_, all := r.Counts()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.trend.add(time.Now(), Point{Unclaimed: all.In(request.Unclaimed), InProgress: all.In(request.InProgress), Sampled: true})
+	r.trend.add(time.Now(), Point{Unclaimed: max(backlog, all.In(request.Unclaimed)), InProgress: all.In(request.InProgress), Sampled: true})
 	oldest := time.Now().Add(-trendSpan).Unix()
 	maps.DeleteFunc(r.trend, func(start int64, _ Point) bool { return start < oldest })
 }
 
 // Trend gives n steps, of which the last holds the present. A step is a whole number of grains.
 func (r *Record) Trend(step time.Duration, n int) []Point {
-	r.Sample()
+	r.Sample(0)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	points := make([]Point, n)

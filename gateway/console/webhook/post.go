@@ -64,6 +64,7 @@ func (o *Outbox) drain(ctx context.Context, client *http.Client) {
 			pause = min(max(2*pause, firstPause), longestPause)
 			o.note("the webhook's receiver does not take events, so they wait: check Service.Webhook.URL", err)
 		default:
+			pause = 0
 			o.lose(name, err)
 		}
 	}
