@@ -68,3 +68,26 @@ func TestAClientsTroubleKeepsItsKind(t *testing.T) {
 		assert.EqualValues(t, cause, Trouble(queue.Status{Cause: cause, Problem: "any words"}).Cause)
 	}
 }
+
+func TestAWaitIsLaidAtTheRightDoor(t *testing.T) {
+	for _, c := range []struct {
+		wait, clients queue.Cause
+		owner         Owner
+		name, remedy  string
+	}{
+		{queue.LoginRefused, queue.LoginRefused, Teamcenter, "", "restart the client"},
+		{queue.LoginRefused, "", Teamcenter, "", "the translator's own. On the module m1"},
+		{queue.DiskFull, queue.DiskFull, Client, "c1", "Staging.Dir"},
+		{queue.DiskFull, "", Module, "m1", "Staging.Dir"},
+		{queue.SchedulerAway, queue.SchedulerAway, Scheduler, "", "run scheduler"},
+		{queue.SchedulerAway, "", Module, "m1", "let the module m1 reach it: files go through its Port+2"},
+	} {
+		r := request.Request{UID: "uid", State: request.Translating}
+		e := Request(Subject{Request: r}, Installation{
+			Roster: queue.Roster{Clients: []queue.Status{{Name: "c1", Cause: c.clients}}},
+			Held:   []queue.Held{{Brief: r.Brief(), Client: "c1", Wait: queue.Wait{Cause: c.wait}, Attempts: []queue.Attempt{{Module: "m1"}}}},
+		})
+		assert.Equal(t, []any{Cause(c.wait), c.owner, c.name}, []any{e.Cause, e.Owner, e.Name})
+		assert.Contains(t, e.Remedy, c.remedy)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
 )
 
 // unclaimed explains INITIAL. What is particular to the request comes first: it would still hold once the rest was cured.
@@ -143,19 +144,40 @@ func (in Installation) claimed(h queue.Held) Explanation {
 			return because(Module, ModuleSilent, "%s", reason).named(h.Attempts[len(h.Attempts)-1].Module)
 		}
 		return e.withPlace()
-	case queue.TeamcenterAway, queue.LoginRefused:
-		return teamcenterAway(h.Wait.Reason, h.Wait.Cause == queue.LoginRefused)
+	case queue.TeamcenterAway:
+		return teamcenterAway(h.Wait.Reason, false)
+	case queue.LoginRefused:
+		e := teamcenterAway(h.Wait.Reason, true)
+		if owner, name := in.waiter(h); owner == Module {
+			return e.curedBy("The login is the translator's own. On the module %s, correct the password file that its settings name; "+
+				"if only the account was locked, unlock it and delete login-refused-*.json in that root."+goesOn, name)
+		}
+		return e
 	case queue.SchedulerAway:
-		return because(Scheduler, SchedulerAway, "%s", reason)
+		if in.SchedulerAway != nil || in.holder(h).Cause == queue.SchedulerAway {
+			return because(Scheduler, SchedulerAway, "%s", reason)
+		}
+		owner, name := in.waiter(h)
+		return because(owner, SchedulerAway, "%s", reason).named(name).
+			curedBy("The scheduler runs, so let the %s %s reach it: files go through its Port+%d, which `tcdispatch doctor` tests there."+goesOn, owner, name, staging.PortOffset)
 	case queue.CheckedOut:
 		return because(Teamcenter, CheckedOut, "%s", reason)
 	case queue.OtherRequest:
 		return because(Client, OtherRequest, "It is waiting for another request: %s.", h.Wait.Reason).named(h.Client)
 	case queue.DiskFull:
-		return because(Client, DiskFull, "%s", reason).named(h.Client)
+		owner, name := in.waiter(h)
+		return because(owner, DiskFull, "%s", reason).named(name)
 	default:
 		return because(Client, TryLater, "It will be tried again later: %s.", h.Wait.Reason).named(h.Client)
 	}
+}
+
+// waiter tells who met the cause of a wait: the module that last had the task, unless the client has that trouble itself.
+func (in Installation) waiter(h queue.Held) (Owner, string) {
+	if h.State == request.Translating && len(h.Attempts) > 0 && in.holder(h).Cause != h.Wait.Cause {
+		return Module, h.Attempts[len(h.Attempts)-1].Module
+	}
+	return Client, h.Client
 }
 
 // moving explains a held request that waits for nothing.
