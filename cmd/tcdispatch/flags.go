@@ -20,6 +20,16 @@ func valueFlag[T any](cmd *cobra.Command, to *T, name, usage string, parse func(
 	})
 }
 
+// pathFlag adds a flag for one path. An empty one is a script's unset variable, and a second would replace the first.
+func pathFlag(cmd *cobra.Command, to *string, name, usage string) {
+	valueFlag(cmd, to, name, usage, func(path string) (string, error) {
+		if path == "" || *to != "" {
+			return "", errors.New("give one path")
+		}
+		return path, nil
+	})
+}
+
 // pairsFlag adds a flag for a request's arguments or data files.
 func pairsFlag(cmd *cobra.Command, name, usage string) map[string]string {
 	pairs := map[string]string{}

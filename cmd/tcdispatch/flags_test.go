@@ -30,13 +30,19 @@ func TestSlipsOnTheCommandLineAreRefused(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
 		// An unset variable in a script must not widen a delete.
-		"request delete --state COMPLETE --user=":    "--user",
-		"request delete --state COMPLETE --service=": "--service",
-		"request delete --user alice --state=":       "--state",
-		"request create A/b --until 2027-01-05":      "--until needs --every",
-		"request create A/b --dataset-type Text":     "--dataset-type needs --file",
-		"dispatcher_util -a=delete -provider=A,B":    "-provider: give only one",
-		"drain m --undo --wait":                      "[undo wait]",
+		"request delete --state COMPLETE --user=":                             "--user",
+		"request delete --state COMPLETE --service=":                          "--service",
+		"request delete --user alice --state=":                                "--state",
+		"request create A/b --until 2027-01-05":                               "--until needs --every",
+		"request create A/b --dataset-type Text":                              "--dataset-type needs --file",
+		"request create A/b --file=":                                          "--file",
+		"request create A/b --file a --file b":                                "give one path",
+		"request create A/b --file a --out=":                                  "--out",
+		"request wait id --timeout -1s":                                       "--timeout",
+		"request create A/b --every 1h --until 2020-01-05":                    "in the future",
+		"request create A/b --every 1h --start 2999-01-05 --until 2998-01-05": "before --start",
+		"dispatcher_util -a=delete -provider=A,B":                             "-provider: give only one",
+		"drain m --undo --wait":                                               "[undo wait]",
 	} {
 		var stderr strings.Builder
 		assert.Equal(t, 2, execute(t.Context(), strings.Fields(line), io.Discard, &stderr), line)

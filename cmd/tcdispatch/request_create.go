@@ -26,7 +26,7 @@ func (a *app) createCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.Objects, "object", nil, "a primary object's `uid`; may be repeated")
 	flags.StringArrayVar(&o.Items, "item", nil, "an item revision as a primary object, `ID/REV`; may be repeated")
-	flags.StringVar(&o.File, "file", "", "a local `file`, which is uploaded to a new item")
+	pathFlag(cmd, &o.File, "file", "a local `file`, which is uploaded to a new item")
 	flags.StringVar(&o.DatasetType, "dataset-type", "", "the `type` of --file's dataset (default: by SourceTypes and extension)")
 	flags.StringArrayVar(&o.Secondaries, "secondary", nil, "a secondary object's `uid`; may be repeated")
 	o.Args, o.Attachments = pairsFlag(cmd, "arg", "an argument, `KEY=VALUE`"), pairsFlag(cmd, "data-file", "a data file, `KEY=FILE`")
@@ -34,7 +34,7 @@ func (a *app) createCommand() *cobra.Command {
 	valueFlag(cmd, &o.Start, "start", "not before this local `time`, such as '2027-01-05 22:00'; or RFC 3339", parseTime)
 	valueFlag(cmd, &o.End, "until", "do not repeat after this `time`", parseTime)
 	every := flags.Duration("every", 0, "repeat at this `interval`, such as 24h")
-	flags.StringVar(&o.Out, "out", "", "wait, and download the results into this `folder`")
+	pathFlag(cmd, &o.Out, "out", "wait, and download the results into this `folder`")
 	wait, limit := flags.Bool("wait", false, "wait for the end, and exit 0 on success"), timeoutFlag(cmd)
 	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
 		switch {
@@ -44,6 +44,8 @@ func (a *app) createCommand() *cobra.Command {
 			return errors.New("--every must be a whole number of seconds")
 		case *every == 0 && !o.End.IsZero():
 			return errors.New("--until needs --every")
+		case !o.End.IsZero() && (o.End.Before(o.Start) || o.End.Before(time.Now())):
+			return errors.New("--until must be in the future, and not before --start")
 		case o.DatasetType != "" && o.File == "":
 			return errors.New("--dataset-type needs --file")
 		}
@@ -91,7 +93,14 @@ func (a *app) create(cmd *cobra.Command, o requester.Order, wait bool, limit tim
 }
 
 func timeoutFlag(cmd *cobra.Command) *time.Duration {
-	return cmd.Flags().Duration("timeout", 0, "wait no longer than this `time`, such as 10m; the request goes on")
+	limit := new(time.Duration)
+	valueFlag(cmd, limit, "timeout", "wait no longer than this `time`, such as 10m; the request goes on", func(text string) (time.Duration, error) {
+		if limit, err := time.ParseDuration(text); err == nil && limit >= 0 {
+			return limit, nil
+		}
+		return 0, errors.New("write a time such as 90s or 10m")
+	})
+	return limit
 }
 
 func (a *app) waitCommand() *cobra.Command {

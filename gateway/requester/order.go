@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -33,6 +34,11 @@ type Placed struct {
 
 // Place uploads an order's files, creates its request, and reads that back.
 func (q Requester) Place(ctx context.Context, o Order) (p Placed, err error) {
+	if o.Out != "" {
+		if err := os.MkdirAll(o.Out, 0o755); err != nil { // now, and not after an hour's translation
+			return p, fmt.Errorf("no folder for the results: %w", err)
+		}
+	}
 	if err := q.resolve(ctx, &o); err != nil {
 		return p, err
 	}
