@@ -23,9 +23,9 @@ type account struct {
 
 // refusedLogin is what an account remembers.
 type refusedLogin struct {
-	// Password is a digest, too short to give the password away.
+	// Password is a digest. It is short, but would still sift a list of guesses, so only its owner may read the file.
 	Password string `json:"password"`
-	// Blocked says that a call with no password was turned away in the same manner, so the password may be right.
+	// Blocked says that a call with no password did not get through either, so the password may be right.
 	Blocked bool  `json:"blocked,omitempty"`
 	Error   Error `json:"error"`
 }
@@ -70,7 +70,7 @@ func (a *account) remember(refused refusedLogin) *Error {
 	saved := refused
 	saved.Error.Message += ". That password is not tried again until it changes or " + a.file + " is deleted"
 	text, _ := json.Marshal(saved) // plain data
-	if a.file != "" && os.WriteFile(a.file, text, 0o644) == nil {
+	if a.file != "" && os.WriteFile(a.file, text, 0o600) == nil {
 		return &saved.Error
 	}
 	refused.Error.Message += ". That password is not tried again until it changes or this program restarts"

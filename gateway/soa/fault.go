@@ -21,8 +21,7 @@ type fault struct {
 	notRun    bool // the operation did not start, so even a write may be sent again
 	retry     bool // another attempt in a moment may work
 	loggedOut bool // a new login may cure it
-	denied    bool // HTTP 401 or 403, and no exception of Teamcenter's
-	badToken  bool // the denial speaks of the XSRF token
+	status    int  // of a reply that is neither SOA nor an exception of Teamcenter's
 }
 
 func (f *fault) Error() string { return f.err.Message }
@@ -78,7 +77,7 @@ func (s *session) classify(op *operation, response *http.Response, body []byte) 
 		return nil
 	}
 
-	f := &fault{denied: status == http.StatusUnauthorized || status == http.StatusForbidden}
+	f := &fault{status: status}
 	page := strings.HasPrefix(http.DetectContentType(body), "text/html") || strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	switch {
 	case status >= 300 && status < 400:
@@ -90,12 +89,9 @@ func (s *session) classify(op *operation, response *http.Response, body []byte) 
 		}
 		f.notRun, f.loggedOut = true, true
 		f.err = errorf(ErrAway, "%s redirects to %s (HTTP %d): use Teamcenter's final URL, and one that needs no single sign-on", base, target, status)
-	case status == http.StatusForbidden && bytes.Contains(bytes.ToLower(body), []byte("csrf token")):
-		f.notRun, f.loggedOut, f.badToken = true, true, true
-		f.err = errorf(ErrAway, "the gateway at %s did not accept our XSRF token (HTTP 403)", base)
 	case status == http.StatusForbidden:
 		f.notRun, f.loggedOut = true, true
-		f.err = errorf(ErrAway, "%s forbids the call (HTTP 403): a proxy does not admit this machine, or hides a refusal", base)
+		f.err = errorf(ErrAway, "%s forbids the call (HTTP 403): a gateway did not accept our XSRF token, or a proxy does not admit this machine", base)
 	case status == http.StatusProxyAuthRequired:
 		f.notRun = true
 		f.err = errorf(ErrAway, "the proxy before %s wants a login (HTTP 407): put its user and password in its URL", base)
@@ -105,7 +101,7 @@ func (s *session) classify(op *operation, response *http.Response, body []byte) 
 	case status == http.StatusRequestEntityTooLarge:
 		f.notRun = true
 		f.err = errorf("", "%s refuses a call of this size to %s (HTTP 413): send fewer inputs", base, op.short())
-	case page && (status == http.StatusOK || f.denied || status == http.StatusInternalServerError):
+	case page && (status == http.StatusOK || status == http.StatusUnauthorized || status == http.StatusInternalServerError):
 		f.loggedOut = true
 		f.err = errorf(ErrAway, "%s answered with an HTML page (HTTP %d), probably a login page, instead of a SOA reply: use a Teamcenter URL that needs no single sign-on", base, status)
 	case status >= 500 || status == http.StatusTooManyRequests:

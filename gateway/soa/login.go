@@ -3,6 +3,7 @@ package soa
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 )
 
 // call sends one call, logging in first if need be, and once more if the session turns out to have ended.
@@ -32,7 +33,7 @@ func (s *session) login(ctx context.Context) *fault {
 	if err != nil {
 		return &fault{err: errorf(ErrLoginRefused, "no password for Teamcenter user %q: %v", config.User, err)}
 	}
-	if refused := a.recall(); refused.Password == digest(password) && (!refused.Blocked || !s.knock(ctx).fromTeamcenter()) {
+	if refused := a.recall(); refused.Password == digest(password) && (!refused.Blocked || !s.admitted(ctx)) {
 		return &fault{err: &refused.Error}
 	}
 	// "descrimator" is Teamcenter's spelling.
@@ -43,11 +44,11 @@ func (s *session) login(ctx context.Context) *fault {
 		s.loggedIn = true
 		config.Log.Debug("logged in to Teamcenter", "user", config.User, "discriminator", s.name)
 		return nil
-	case f.err.Kind == ErrLoginRefused || f.denied && !f.badToken:
-		// A proxy may put a page of its own in the place of Teamcenter's refusal.
+	case f.err.Kind == ErrLoginRefused || f.status == http.StatusUnauthorized:
+		// A proxy may put a page of its own in the place of Teamcenter's refusal, whose status is never 403.
 		e := errorf(ErrLoginRefused, "Teamcenter refused the login of user %q: wrong user, password or group. The answer was: %v", config.User, f.err)
 		e.Codes = f.err.Codes
-		return &fault{err: a.remember(refusedLogin{digest(password), f.denied && s.knock(ctx).denied, *e})}
+		return &fault{err: a.remember(refusedLogin{digest(password), f.status != 0 && !s.admitted(ctx), *e})}
 	case f.err.Kind != ErrAway:
 		// Whatever stops a login is no fault of the call that needed it.
 		return &fault{err: errorf(ErrAway, "cannot log in to Teamcenter: %v", f.err)}
@@ -56,23 +57,16 @@ func (s *session) login(ctx context.Context) *fault {
 	}
 }
 
-// knock makes a call that carries no password, to see who answers. Its fault has no error if the call worked.
-func (s *session) knock(ctx context.Context) fault {
-	if f := s.postBeforeLogin(ctx, opSessionInfo, nil); f != nil {
-		return *f
-	}
-	return fault{}
+// admitted reports whether a call that carries no password gets as far as being asked for a session.
+func (s *session) admitted(ctx context.Context) bool {
+	f := s.postBeforeLogin(ctx, opSessionInfo, nil)
+	return f == nil || f.loggedOut && f.status != http.StatusUnauthorized && f.status != http.StatusForbidden
 }
 
-// fromTeamcenter reports whether a knock got as far as the check of its session.
-func (f fault) fromTeamcenter() bool { return f.err == nil || f.loggedOut && len(f.err.Codes) > 0 }
-
 // postBeforeLogin allows for Active Workspace's gateway, which wants a token first and gives one with its first page.
-// It sends again only what was forbidden for want of a token, and so never reached Teamcenter.
 func (s *session) postBeforeLogin(ctx context.Context, op *operation, body []byte) *fault {
-	tokenless := s.token() == ""
 	_, f := s.post(ctx, op, NoProperties, State{}, body)
-	if f != nil && (f.badToken || f.denied && tokenless) {
+	if f != nil && f.status == http.StatusForbidden {
 		if s.fetchToken(ctx); s.token() != "" {
 			_, f = s.post(ctx, op, NoProperties, State{}, body)
 		}

@@ -1,12 +1,12 @@
 package soa
 
 import (
-	"fmt"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -60,6 +60,9 @@ func TestPoolsThatShareAFileTryARefusedPasswordOnce(t *testing.T) {
 	}
 	callers.Wait()
 	assert.Equal(t, 1, mock.Stats().RefusedLogins)
+	if info, err := os.Stat(file); assert.NoError(t, err) && runtime.GOOS != "windows" {
+		assert.EqualValues(t, 0o600, info.Mode(), "its digest would let another user test guesses")
+	}
 
 	mock.SetPassword("dcproxy", "dcproxy")
 	require.NoError(t, os.Remove(file))
@@ -84,42 +87,42 @@ func TestRefusalThatCannotBeSavedIsStillRemembered(t *testing.T) {
 	assert.Equal(t, 1, mock.Stats().RefusedLogins)
 }
 
-func TestProxyThatAnswersALoginWithItsOwnPage(t *testing.T) {
+func TestProxyThatAnswersWithItsOwnPage(t *testing.T) {
 	t.Parallel()
-	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden} {
-		for _, hides := range []string{"the login", "every call"} {
-			t.Run(fmt.Sprint(status, " for ", hides), func(t *testing.T) {
-				t.Parallel()
-				var logins atomic.Int32
-				var lifted, loggedIn atomic.Bool
-				proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-					login := strings.HasSuffix(r.URL.Path, "/login")
-					if login {
-						logins.Add(1)
-					}
-					switch {
-					case !lifted.Load() && (login || hides == "every call"):
-						w.WriteHeader(status)
-						fmt.Fprint(w, "<html>Access denied</html>")
-					case login || loggedIn.Load():
-						loggedIn.Store(true)
-						fmt.Fprint(w, `{".QName":"x.Response"}`)
-					default:
-						fmt.Fprint(w, `{".QName":"x.InvalidUserException","code":1000,"level":3,"message":"no session"}`)
-					}
-				}))
-				t.Cleanup(proxy.Close)
-				_, tc := connect(t, proxy.URL+"/tc")
-				for range 2 {
-					_, err := tc.Session.Services(t.Context())
-					require.ErrorIs(t, err, ErrLoginRefused)
+	for name, c := range map[string]struct {
+		statuses   []int // of the calls that the proxy answers, in order
+		teamcenter tcmock.Switches
+		refused    bool
+		forGood    bool
+	}{
+		"401 for the login alone":                    {statuses: []int{401}, refused: true, forGood: true},
+		"401 for a while":                            {statuses: []int{401, 401}, refused: true},
+		"401, and then it restarts":                  {statuses: []int{401, 404}, refused: true},
+		"401 for a while, before a sign-on page":     {statuses: []int{401, 401}, refused: true, teamcenter: tcmock.Switches{ExceptionBody: "html"}},
+		"401 for a while, before the gateway":        {statuses: []int{401, 401}, refused: true, teamcenter: tcmock.Switches{Gateway: true}},
+		"403 for the login alone":                    {statuses: []int{403}},
+		"403 where it hides exceptions behind a 401": {statuses: []int{403}, teamcenter: tcmock.Switches{ExceptionStatus: 401, ExceptionBody: "html"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			mock := tcmock.Start(t, tcmock.Options{Switches: c.teamcenter})
+			var calls atomic.Int32
+			proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodPost && int(calls.Add(1)) <= len(c.statuses) {
+					http.Error(w, "<html>Access denied</html>", c.statuses[calls.Load()-1])
+				} else if r.Method == http.MethodPost || int(calls.Load()) > len(c.statuses) {
+					mock.ServeHTTP(w, r)
 				}
-				require.EqualValues(t, 1, logins.Load())
+			}))
+			t.Cleanup(proxy.Close)
+			_, tc := connect(t, proxy.URL+"/tc")
+			_, err := tc.Session.Services(t.Context())
+			require.Error(t, err)
+			assert.Equal(t, c.refused, errors.Is(err, ErrLoginRefused), err)
 
-				lifted.Store(true)
-				_, err := tc.Session.Services(t.Context())
-				assert.Equal(t, hides == "every call", err == nil, "only a block of this machine ends by itself: %v", err)
-			})
-		}
+			_, err = tc.Session.Services(t.Context())
+			assert.Equal(t, c.forGood, err != nil, err)
+			assert.Equal(t, c.forGood, mock.Stats().Logins == 0)
+		})
 	}
 }
