@@ -7,7 +7,8 @@ import (
 	"github.com/tcdispatch/tcdispatch/plugins/outcome"
 )
 
-// Successor is a request that takes over part of the work. Blank fields are its parent's.
+// Successor is a request that takes over part of the work. Its Provider, Service, Priority, Primary,
+// Secondary and Args are its parent's where they are blank, but a new Primary drops the parent's Secondary.
 type Successor = outcome.Successor
 
 // Nothing says that nothing needs translating. The request ends as NO_TRANS, which is a success.

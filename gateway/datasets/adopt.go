@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -76,10 +77,21 @@ func (s *store) placeBids(targets []*target) error {
 		if err == nil {
 			err = created[i].Err
 		}
-		// A container that takes no new dataset may still hold one that can be replaced.
-		if t.cannotBid = soa.HasCode(err, soa.CodeAccessDenied); err != nil && !t.cannotBid {
-			return t.refused(err)
+		if soa.Transient(err) {
+			return err
 		}
+		// A container that takes no new dataset, for whatever reason, may still hold one that can be replaced.
+		t.cannotBid = err != nil
 	}
 	return nil
+}
+
+// withdraw deletes bids. One that may not be deleted, as when its revision has been released since, fails no load.
+func (s *store) withdraw(bids []soa.Relation) error {
+	err := s.delete(bids)
+	if refusal, ok := errors.AsType[*soa.Error](err); ok && len(refusal.Codes) > 0 && !soa.Transient(err) {
+		s.Log.Warn("an empty dataset stays beside the result, until a later load may delete it", "uid", bids[0].Secondary.UID, "cause", err)
+		return nil
+	}
+	return err
 }

@@ -70,7 +70,8 @@ func seal(files []File) string {
 }
 
 // wholeFrom reports whether d holds all that a store made of the files with this fingerprint, and nothing else.
+// A source that a step made up has no fingerprint, and so nothing is known to be made from it.
 func (d Dataset) wholeFrom(fingerprint string) bool {
 	origin, _ := d.Origin()
-	return origin.Fingerprint == fingerprint && origin.Files == len(d.Files) && (origin.seal == "" || origin.seal == seal(d.Files))
+	return fingerprint != "" && origin.Fingerprint == fingerprint && origin.Files == len(d.Files) && (origin.seal == "" || origin.seal == seal(d.Files))
 }

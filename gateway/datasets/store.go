@@ -47,7 +47,7 @@ type store struct {
 	targets []*target
 	// spared are the uids of the sources.
 	spared map[string]bool
-	// deleted says that a dataset was deleted, which another load might have been using.
+	// deleted says that a dataset was deleted which another load might have been filling.
 	deleted bool
 }
 

@@ -12,7 +12,7 @@ import (
 func (s *store) tidy(landed []*target, found shelves) error {
 	var removals []soa.Removal
 	var changes []soa.PropertyChange
-	var surplus []soa.Relation
+	var surplus, bids []soa.Relation
 	kept := map[string]bool{}
 	for _, t := range landed {
 		kept[t.before.UID] = true
@@ -34,7 +34,10 @@ func (s *store) tidy(landed []*target, found shelves) error {
 		if description := t.description(d); description != "" && d.Description != description {
 			changes = append(changes, soa.PropertyChange{Object: d.Ref, Values: map[string][]string{"object_desc": {description}}})
 		}
-		drop(t, slices.Concat(found.rivals(t, s.spared), found.bidsOf(t)))
+		for _, bid := range found.bidsOf(t) {
+			bids = append(bids, t.relationTo(bid))
+		}
+		drop(t, found.rivals(t, s.spared))
 		if m := (making{t.place, t.origin.Service, t.origin.Source}); s.Prune && len(landed) == len(s.targets) && !pruned[m] {
 			pruned[m] = true
 			drop(t, found.made[m])
@@ -47,6 +50,10 @@ func (s *store) tidy(landed []*target, found shelves) error {
 		return fmt.Errorf("describe the result: %w", err)
 	}
 	// Only now, since a bid must stand until the dataset that it won is described.
+	if err := s.withdraw(bids); err != nil {
+		return err
+	}
+	s.deleted = s.deleted || len(surplus) > 0
 	if err := s.delete(surplus); err != nil {
 		return fmt.Errorf("remove an earlier result: %w", err)
 	}
@@ -86,6 +93,7 @@ func (s *store) discardEmpty() {
 				}
 			}
 		}
+		s.deleted = s.deleted || len(empty) > 0
 		return s.delete(empty)
 	})
 }
@@ -99,7 +107,6 @@ func (s *store) delete(relations []soa.Relation) error {
 	if len(relations) == 0 {
 		return nil
 	}
-	s.deleted = true
 	refs := make([]soa.Ref, len(relations))
 	for i, r := range relations {
 		refs[i] = r.Secondary
