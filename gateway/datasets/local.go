@@ -14,18 +14,23 @@ import (
 
 // Into places files side by side in dir, under names that are safe and differ even where case is ignored.
 // A name keeps only its last element, and each of badChars in it becomes an underscore.
+// A second a.txt becomes a_2.txt, unless that is another file's own name.
 func Into(dir string, files []File, badChars string) []Download {
 	downloads := make([]Download, len(files))
-	taken := map[string]int{} // the last number given to a name
+	taken := map[string]bool{}
+	for _, f := range files {
+		taken[strings.ToLower(SafeName(f.Name, badChars))] = true
+	}
+	last := map[string]int{} // the number last given to a name
 	for i, f := range files {
 		name := SafeName(f.Name, badChars)
 		key, ext := strings.ToLower(name), filepath.Ext(name)
 		stem := strings.TrimSuffix(name, ext)
-		for taken[strings.ToLower(name)] > 0 {
-			taken[key]++
-			name = stem + "_" + strconv.Itoa(taken[key]) + ext
+		for last[key] > 0 && taken[strings.ToLower(name)] {
+			last[key]++
+			name = stem + "_" + strconv.Itoa(last[key]) + ext
 		}
-		taken[strings.ToLower(name)] = 1
+		last[key], taken[strings.ToLower(name)] = max(last[key], 1), true
 		downloads[i] = Download{f, filepath.Join(dir, name)}
 	}
 	return downloads

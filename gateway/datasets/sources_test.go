@@ -108,7 +108,7 @@ func placed(names ...string) (paths []string) {
 func TestInto(t *testing.T) {
 	t.Parallel()
 	assert.Equal(t,
-		[]string{"dir/a.txt", "dir/A_2.txt", "dir/a_2_2.txt", "dir/a_3.txt", "dir/_", "dir/__2", "dir/x_y_z", "dir/-零件 $(x)&'.prt"},
+		[]string{"dir/a.txt", "dir/A_3.txt", "dir/a_2.txt", "dir/a_4.txt", "dir/_", "dir/__2", "dir/x_y_z", "dir/-零件 $(x)&'.prt"},
 		placed("../../a.txt", `C:\A.txt`, "a_2.txt", "a.txt", "..", "", "x#y\nz", "-零件 $(x)&'.prt"))
 }
 
