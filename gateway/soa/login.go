@@ -45,7 +45,7 @@ func (s *session) login(ctx context.Context) *fault {
 		config.Log.Debug("logged in to Teamcenter", "user", config.User, "discriminator", s.name)
 		return nil
 	case f.err.Kind == ErrLoginRefused || f.status == http.StatusUnauthorized:
-		// A proxy may put a page of its own in the place of Teamcenter's refusal, whose status is never 403.
+		// A proxy may put a page of its own in the place of Teamcenter's refusal, whose status is never 403 (inferred).
 		e := errorf(ErrLoginRefused, "Teamcenter refused the login of user %q: wrong user, password or group. The answer was: %v", config.User, f.err)
 		e.Codes = f.err.Codes
 		return &fault{err: a.remember(refusedLogin{digest(password), f.status != 0 && !s.admitted(ctx), *e})}
