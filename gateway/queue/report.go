@@ -35,6 +35,8 @@ type Attempt struct {
 	Deadline time.Time     `json:"deadline,omitzero"`
 	Progress float64       `json:"progress,omitempty"`
 	Note     string        `json:"note,omitempty"`
+	// Stall is why the module waits for the scheduler, with no translator running.
+	Stall string `json:"stall,omitempty"`
 }
 
 // Report is the one record of a task's run. Each write names the revision that
@@ -48,8 +50,6 @@ type Report struct {
 	Attempt
 	// Writer is the connection that runs the attempt.
 	Writer string `json:"writer,omitempty"`
-	// Stall is why the module waits for the scheduler, with no translator running.
-	Stall string `json:"stall,omitempty"`
 	// Log is the attempt's output from offset LogAt.
 	Log   []byte `json:"log,omitempty"`
 	LogAt int    `json:"logAt,omitempty"`
