@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tcdispatch/tcdispatch/gateway/request"
+	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
 // valueFlag adds a flag whose text is parsed into a variable. A fault is then wrong usage, and names the flag.
@@ -27,6 +28,16 @@ func pathFlag(cmd *cobra.Command, to *string, name, usage string) {
 			return "", errors.New("give one path")
 		}
 		return path, nil
+	})
+}
+
+// nameFlag adds --name. An empty one is a script's unset variable, which must not widen a stop.
+func nameFlag(cmd *cobra.Command, to *string, usage string) {
+	valueFlag(cmd, to, "name", usage, func(name string) (string, error) {
+		if name == "" {
+			return "", errors.New("give a name")
+		}
+		return name, trust.CheckName(name)
 	})
 }
 

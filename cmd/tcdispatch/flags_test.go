@@ -41,8 +41,12 @@ func TestSlipsOnTheCommandLineAreRefused(t *testing.T) {
 		"request wait id --timeout -1s":                                       "--timeout",
 		"request create A/b --every 1h --until 2020-01-05":                    "in the future",
 		"request create A/b --every 1h --start 2999-01-05 --until 2998-01-05": "before --start",
-		"dispatcher_util -a=delete -provider=A,B":                             "-provider: give only one",
-		"drain m --undo --wait":                                               "[undo wait]",
+		"stop --name=":           "give a name",
+		"run module --name ../x": "must be up to 63",
+		"--root= stop":           "--root must name a folder",
+		"invite":                 "Usage: tcdispatch invite module|client|scheduler",
+		"dispatcher_util -a=delete -provider=A,B": "-provider: give only one",
+		"drain m --undo --wait":                   "[undo wait]",
 	} {
 		var stderr strings.Builder
 		assert.Equal(t, 2, execute(t.Context(), strings.Fields(line), io.Discard, &stderr), line)

@@ -57,6 +57,12 @@ func (a *app) command() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&a.root, "root", defaultRoot(), "the installation's `folder` (or TCDISPATCH_ROOT)")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if a.root == "" { // a script's unset variable
+			return errors.New("--root must name a folder")
+		}
+		return nil
+	}
 	requests := &cobra.Command{Use: "request", Short: "Create, look at and change requests in Teamcenter"}
 	requests.AddCommand(withJSON(
 		a.createCommand(), a.listCommand(), a.showCommand(), a.explainCommand(), a.logsCommand(), a.waitCommand(),
@@ -89,7 +95,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case err == nil:
 		return 0
 	case !started || errors.As(err, new(usageError)):
-		fmt.Fprintf(stderr, "tcdispatch: %s\nSee '%s --help'.\n", harmless(err), cmd.CommandPath())
+		fmt.Fprintf(stderr, "tcdispatch: %s\nUsage: %s\nSee '%s --help'.\n", harmless(err), cmd.UseLine(), cmd.CommandPath())
 		return 2
 	default:
 		fmt.Fprintf(stderr, "tcdispatch: %s\n", harmless(err))

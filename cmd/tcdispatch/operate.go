@@ -37,7 +37,8 @@ func (a *app) stopCommand() *cobra.Command {
 		Use: "stop [client] [scheduler] [module]", Short: "Let this root's parts finish their work, and stop them",
 		ValidArgs: partNames, Args: onlyParts,
 	}
-	name := cmd.Flags().String("name", "", "stop only the client or module of this `name`")
+	var name string
+	nameFlag(cmd, &name, "stop only the client or module of this `name`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := config.CheckRoot(a.root); err != nil {
 			return err
@@ -47,7 +48,7 @@ func (a *app) stopCommand() *cobra.Command {
 			Name string     `json:"name"`
 		}
 		stopped := []part{}
-		err := gateway.Stop(cmd.Context(), a.root, a.parts(args), *name, func(s queue.Status) { stopped = append(stopped, part{s.Part, s.Name}) })
+		err := gateway.Stop(cmd.Context(), a.root, a.parts(args), name, func(s queue.Status) { stopped = append(stopped, part{s.Part, s.Name}) })
 		return errors.Join(err, output(cmd, stopped, func(t *table) {
 			for _, s := range stopped {
 				t.line("%s %s has stopped", s.Part, s.Name)
@@ -128,7 +129,11 @@ func (a *app) drainCommand() *cobra.Command {
 		named := func(m queue.Status) bool { return m.Name == name }
 		busy := func(m queue.Status) bool { return named(m) && (!m.Draining || len(m.Running) > 0) }
 		roster, err := conn.AskRoster(ctx)
-		if err == nil && !*undo && !slices.ContainsFunc(roster.Modules, named) {
+		var controls queue.Controls
+		if err == nil && *undo {
+			controls, err = conn.ReadControls(ctx)
+		}
+		if err == nil && !slices.ContainsFunc(roster.Modules, named) && !slices.Contains(controls.Drained, name) {
 			err = fmt.Errorf("no running module is named %q: `tcdispatch status` lists them", name)
 		}
 		if err == nil {

@@ -64,6 +64,9 @@ func (a *app) picking(cmd *cobra.Command, p picker) *cobra.Command {
 			defer cancel()
 		}
 		requests, err := user.Pick(ctx, s)
+		if err == nil && len(requests) == 0 && !s.IsZero() {
+			note(cmd, "no request matches")
+		}
 		switch {
 		case err == nil:
 			return p.run(user, requests)

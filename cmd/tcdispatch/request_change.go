@@ -22,6 +22,7 @@ func (a *app) actionCommand(action request.Action, short string) *cobra.Command 
 		if force {
 			action = request.ForceResubmit
 		}
+		picked := len(requests)
 		if cmd.Flags().NArg() == 0 || *dryRun {
 			requests = applicable(action, requests)
 		}
@@ -29,7 +30,7 @@ func (a *app) actionCommand(action request.Action, short string) *cobra.Command 
 			note(cmd, "Nothing is changed. Without --dry-run, these would be: %d", len(requests))
 			return printRequests(cmd, requests)
 		}
-		if len(requests) == 0 {
+		if len(requests) == 0 && picked > 0 {
 			note(cmd, "no request that matches can take a %s", action)
 		}
 		return printDone(cmd, action, user.DoAll(cmd.Context(), action, requests), func(done request.Done) string {

@@ -18,9 +18,6 @@ func (a *app) explainCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "explain", Short: "Say why a request is where it is, and what to do about it"}
 	return a.picking(cmd, picker{
 		run: func(user requester.Requester, requests []request.Request) error {
-			if len(requests) == 0 {
-				note(cmd, "no request matches")
-			}
 			return outputEach(cmd, user.Explain(cmd.Context(), requests), printExplanation)
 		},
 		instead: func(ids []string, why error) error {

@@ -46,7 +46,7 @@ func (a *app) runCommand() *cobra.Command {
 		ValidArgs: partNames,
 		Args:      onlyParts,
 	}
-	cmd.Flags().StringVar(&options.Name, "name", "", "the client's or module's `name` (default: the machine's, made distinct)")
+	nameFlag(cmd, &options.Name, "the client's or module's `name` (default: the machine's, made distinct)")
 	cmd.Flags().StringVar(&options.Console, "console", "", "the console's `host:port`, or off (default: Console.Listen)")
 	ping := cmd.Flags().Bool("ping", false, "do not run, but ping (also written -ping)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

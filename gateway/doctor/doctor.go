@@ -93,8 +93,8 @@ func Examine(ctx context.Context, root string, options Options) Report {
 	}
 	for _, part := range e.parts() {
 		e.add(part.Problems...)
-		e.checkFolders(part)
 	}
+	e.checkFolders()
 	if e.HasClient {
 		e.checkClient()
 	}

@@ -253,3 +253,27 @@ func TestADirectTranslatorsLoginMustBeWhole(t *testing.T) {
 	report := Examine(t.Context(), r.dir, Options{Offline: true, Bundled: bundled})
 	assert.Contains(t, fmt.Sprint(report.Problems), "set Service.Tc.User")
 }
+
+func TestAFolderThatAllPartsShareIsOneFault(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, "http://127.0.0.1:1/tc")
+	r.add("Stage", "a file is in the way")
+	r.expect(r.examine(true), `error .*Staging.Dir: this user cannot write in .*Stage`)
+}
+
+func TestTheFilesPortMustBeOpenToo(t *testing.T) {
+	t.Parallel()
+	r := newRoot(t, "http://127.0.0.1:1/tc")
+	settings, err := config.LoadScheduler(r.dir)
+	require.NoError(t, err)
+	check := func() Report {
+		e := &exam{seen: map[config.Problem]bool{}}
+		e.checkFilesPort(t.Context(), &settings.Part)
+		return e.Report
+	}
+	r.expect(check(), `warning .*port for files cannot be reached`)
+	files, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", settings.Port+2))
+	require.NoError(t, err)
+	defer files.Close()
+	r.expect(check())
+}

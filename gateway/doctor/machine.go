@@ -39,9 +39,14 @@ func (e *exam) checkClient() {
 	}
 }
 
-func (e *exam) checkFolders(part *config.Part) {
-	for key, dir := range map[string]string{"LogVolumeLocation": part.LogDir, "Staging.Dir": part.StagingDir} {
-		for !exists(dir) && dir != filepath.Dir(dir) {
+// checkFolders tries each folder once, however many parts share it.
+func (e *exam) checkFolders() {
+	tried := map[string]bool{}
+	try := func(part *config.Part, key, dir string) {
+		if tried[dir] {
+			return
+		}
+		for tried[dir] = true; !exists(dir) && dir != filepath.Dir(dir); {
 			dir = filepath.Dir(dir)
 		}
 		probe, err := os.MkdirTemp(dir, ".doctor")
@@ -52,6 +57,10 @@ func (e *exam) checkFolders(part *config.Part) {
 		if err != nil {
 			e.add(part.Where(key).Errorf("%s: this user cannot write in %s (%v): put that right, or set another", key, dir, errors.Unwrap(err)))
 		}
+	}
+	for _, part := range e.parts() {
+		try(part, "LogVolumeLocation", part.LogDir)
+		try(part, "Staging.Dir", part.StagingDir)
 	}
 }
 

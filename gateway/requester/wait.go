@@ -62,7 +62,7 @@ type waiting struct {
 	Listener
 	shown       map[string]int // by uid: how much of its history has been reported
 	open, ended []request.Request
-	// spoke is when the listener last heard anything, and explained whether that was of a stall.
+	// spoke is when there was last news or a look for some, and explained whether the listener has heard why this state lasts.
 	spoke     time.Time
 	explained bool
 }
@@ -70,17 +70,19 @@ type waiting struct {
 func (w *waiting) explain(ctx context.Context, r request.Request) {
 	running, silence := r.State == request.Translating, time.Since(w.spoke)
 	progress := running && w.Progress != nil && silence >= time.Second
-	stall := !running && w.Stall != nil && silence >= stallAfter && !w.explained
+	stall := w.Stall != nil && silence >= stallAfter && !w.explained
 	if !progress && !stall {
 		return
 	}
 	e := w.Explain(ctx, []request.Request{r})[0]
-	switch w.spoke, w.explained = time.Now(), stall; {
+	switch w.spoke = time.Now(); {
 	case ctx.Err() != nil:
-	case stall:
-		w.Stall(e)
-	case e.Cause == explain.Running:
+	case e.Cause == explain.Running && progress:
 		w.Progress(e.Note, e.Progress)
+	case running && !e.Cause.Stalls(): // it is at work, and may stall later
+	case w.Stall != nil && !w.explained:
+		w.explained = true
+		w.Stall(e)
 	}
 }
 

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"bufio"
+	"context"
 	"fmt"
 	"html"
 	"strings"
@@ -93,6 +95,7 @@ func TestUnclaimedRequestsAreExplained(t *testing.T) {
 
 	r.expect(v, ask("unpooled"), explain.BadSettings, explain.Scheduler, `the licence pool "nx"`)
 	module := decode[struct{ Modules []struct{ Name string } }](t, v.page("/api/v1/installation")).Modules[0].Name
+	assert.Contains(t, r.root.Run("drain", module+"x", "--undo").Stderr, "no running module")
 	assert.Equal(t, []string{module}, decode[queue.Controls](t, r.root.Must("drain", module, "--json")).Drained)
 	r.Await("the module to drain", func() bool { return strings.Contains(v.page("/modules"), "draining") })
 	assert.Contains(t, r.expect(v, ask("upper"), explain.NoModule, explain.Module, "is draining").Remedy, "--undo")
@@ -166,6 +169,30 @@ func TestOutagesAreExplained(t *testing.T) {
 	r.Await("readyz to fail", func() bool { return strings.Contains(v.get("/readyz").body, "scheduler") })
 	r.expect(v, r.ask(tcmock.Request{Service: "upper"}).TaskID, explain.SchedulerAway, explain.Scheduler, r.root.Addr())
 	assert.Contains(t, v.page("/modules"), "the scheduler is away")
+}
+
+func TestAWaitSaysWhyATranslationStandsStill(t *testing.T) {
+	r := newRig(t)
+	r.root.Write("stale", "last year's")
+	r.root.Write("Module/conf/own.properties", "Tc.URL="+r.TC.URL+"\nService.Tc.User=infodba\nService.Tc.PasswordFile=stale\n")
+	r.root.Write(config.DropInDir+"/own.xml", `<Translators><Own provider="TEST" service="own" isactive="true" OutputNeeded="false"
+		plugin="pdfsplit" settings="Module/conf/own.properties"/></Translators>`)
+	r.root.Start()
+	job := r.AwaitState(r.ask(tcmock.Request{Service: "own"}).UID, "TRANSLATING")
+	assert.Contains(t, r.expect(r.logIn(""), job.TaskID, explain.LoginRefused, explain.Teamcenter, "infodba").Remedy, "the translator's own")
+
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
+	wait := r.root.Command(ctx, "request", "wait", job.TaskID)
+	stderr, err := wait.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, wait.Start())
+	lines := bufio.NewScanner(stderr)
+	for lines.Scan() && !strings.Contains(lines.Text(), "waits:") {
+	}
+	assert.Contains(t, lines.Text(), "refused the login")
+	cancel()
+	_ = wait.Wait() // killed
 }
 
 func TestEndsAreExplained(t *testing.T) {

@@ -5,7 +5,9 @@
   <ToZipFile provider="SIEMENS" service="tozipfile" isactive="true" maxlimit="4" plugin="tozipfile"/>
   <TextToPDF provider="TCDISPATCH" service="texttopdf" isactive="true" maxlimit="4" plugin="texttopdf"/>
   <MeshPreview provider="TCDISPATCH" service="meshpreview" isactive="true" maxlimit="2" plugin="meshpreview"/>
-  <PDFStamp provider="TCDISPATCH" service="pdfstamp" isactive="true" maxlimit="2" plugin="pdfstamp"/>
+  <PDFStamp provider="TCDISPATCH" service="pdfstamp" isactive="true" maxlimit="2" plugin="pdfstamp">
+    <FileExtensions><InputExtensions><InputExtension extension=".pdf"/></InputExtensions></FileExtensions>
+  </PDFStamp>
   <Thumbnail provider="TCDISPATCH" service="thumbnail" isactive="true" maxlimit="2" plugin="thumbnail"/>
 
   <!-- A direct translator logs in by itself, so its settings must name a password file before it is made active. -->
