@@ -80,7 +80,8 @@ func absent(ids []string, found []record.Summary) []string {
 }
 
 // carryOut goes on if the caller leaves, so that an action is not cut short by a closed tab.
-func (c *Console) carryOut(r *http.Request, p plan) (plan, error) {
+// A request that was picked by one of the states, and has left them since the record saw it, is skipped.
+func (c *Console) carryOut(r *http.Request, p plan, states []request.State) (plan, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), actionWait)
 	defer cancel()
 	uids := make([]string, len(p.Requests))
@@ -91,6 +92,14 @@ func (c *Console) carryOut(r *http.Request, p plan) (plan, error) {
 	if err != nil {
 		return p, err
 	}
+	requests = slices.DeleteFunc(requests, func(now request.Request) bool {
+		if states == nil || slices.Contains(states, now.State) {
+			return false
+		}
+		c.record.Take(now)
+		p.Requests, p.Skipped = slices.DeleteFunc(p.Requests, func(s record.Summary) bool { return s.UID == now.UID }), p.Skipped+1
+		return true
+	})
 	p.Results = c.store.DoAll(ctx, p.Action, requests)
 	var kept []string
 	for i, result := range p.Results {
@@ -127,7 +136,7 @@ func (c *Console) actByForm(r *http.Request) (plan, error) {
 	if err != nil {
 		return p, err
 	}
-	return c.carryOut(r, p)
+	return c.carryOut(r, p, nil)
 }
 
 func (c *Console) actByAPI(r *http.Request) (plan, error) {
@@ -140,14 +149,15 @@ func (c *Console) actByAPI(r *http.Request) (plan, error) {
 	if err := decoder.Decode(&body); err != nil {
 		return plan{}, refuse(http.StatusBadRequest, `the body must be JSON such as {"ids":["TASKID"]} or {"states":["TERMINAL"],"dryRun":true}: %v`, err)
 	}
-	if body.Filtered() == (len(body.IDs) > 0) {
+	if body.Filtered() == (body.IDs != nil) || body.IDs != nil && len(body.IDs) == 0 {
 		return plan{}, refuse(http.StatusBadRequest, "give either ids, or at least one of states, service, user and search")
 	}
 	p, err := c.plan(r.Context(), r.PathValue("action"), body.selection)
 	if err != nil || body.DryRun {
 		return p, err
 	}
-	return c.carryOut(r, p)
+	filter, _ := body.filter() // plan has checked it
+	return c.carryOut(r, p, filter.States)
 }
 
 // Verb gives the action with a capital.

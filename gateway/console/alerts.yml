@@ -13,11 +13,15 @@ groups:
       - alert: TcdispatchNotReady
         expr: tcdispatch_ready == 0 and tcdispatch_login_refused == 0
         for: 5m
-        annotations: {summary: "Teamcenter or the scheduler is away for the client at {{ $labels.instance }}."}
+        annotations: {summary: "Teamcenter, the scheduler or the staging folder fails the client at {{ $labels.instance }}."}
       - alert: TcdispatchNoModule
         expr: max(tcdispatch_parts{part="module"}) == 0 and max(tcdispatch_scheduler_up) == 1
         for: 5m
         annotations: {summary: "No module is running."}
+      - alert: TcdispatchNodeLost
+        expr: max(tcdispatch_parts{part="scheduler"}) == 2
+        for: 5m
+        annotations: {summary: "One of the three scheduler nodes is gone, and the next loss stops all work."}
       - alert: TcdispatchRequestsStalled
         expr: max by (service, cause) (tcdispatch_longest_wait_seconds{cause!="paused"}) > 1800
         annotations: {summary: "A request for {{ $labels.service }} has waited half an hour: {{ $labels.cause }}."}

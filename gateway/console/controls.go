@@ -4,8 +4,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/tcdispatch/tcdispatch/gateway/console/record"
 	"github.com/tcdispatch/tcdispatch/gateway/queue"
+	"github.com/tcdispatch/tcdispatch/gateway/request"
 )
 
 // control pauses or resumes services, or drains a module or undoes that.
@@ -14,9 +14,12 @@ func (c *Console) control(r *http.Request) (queue.Controls, error) {
 	var err error
 	switch name, module := r.PathValue("control"), r.FormValue("module"); name {
 	case "pause", "resume":
-		var f record.Filter
-		if f, err = (selection{Service: r.FormValue("service")}).filter(); err == nil {
-			err = conn.Pause(ctx, f.Service, name == "pause")
+		var service request.Service
+		if r.Form.Has("service") { // an empty one must not mean all
+			service, err = request.ParseService(r.FormValue("service"))
+		}
+		if err == nil {
+			err = conn.Pause(ctx, service, name == "pause")
 		}
 	case "drain", "undrain":
 		if err = errors.New("name the module"); module != "" {

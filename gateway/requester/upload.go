@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tcdispatch/tcdispatch/gateway/datasets"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
@@ -30,6 +31,9 @@ func (q Requester) newDataset(ctx context.Context, path string, types []string) 
 		return soa.Ref{}, fmt.Errorf("%s is not a regular file", path)
 	}
 	name := filepath.Base(path)
+	if !utf8.ValidString(name) {
+		return soa.Ref{}, fmt.Errorf("the name %q is not UTF-8, so Teamcenter cannot hold it: rename the file", name)
+	}
 	datasetType, reference, err := q.typeFor(ctx, name, types)
 	if err != nil {
 		return soa.Ref{}, err

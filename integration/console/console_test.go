@@ -102,18 +102,20 @@ func TestBulkActionsChangeWhatThePreviewShowed(t *testing.T) {
 	assert.Equal(t, map[string]int{"COMPLETE": 1, "CANCELLED": 2, "INITIAL": 1}, r.TC.States())
 
 	act := func(action, body string) answer { return script.send(http.MethodPost, "/api/v1/actions/"+action, body) }
-	for _, body := range []string{`{}`, `{"state":"CANCELLED"}`, `{"search":" "}`, `{"states":[""]}`, `{"ids":["x"],"user":"alice"}`, `{`} {
+	for _, body := range []string{`{}`, `{"state":"CANCELLED"}`, `{"search":" "}`, `{"states":[""]}`, `{"ids":["x"],"user":"alice"}`, `{"ids":[]}`, `{"ids":[],"user":"alice"}`, `{`} {
 		assert.Equal(t, http.StatusBadRequest, act("delete", body).status, body)
 	}
 	assert.Equal(t, http.StatusNotFound, act("delete", `{"ids":["`+a.TaskID+`","nonsense"]}`).status)
 	assert.Contains(t, act("delete", `{"states":["CANCELLED"],"dryRun":true}`).body, a.TaskID)
 	assert.Len(t, r.TC.Requests(), 4)
-	act("resubmit", `{"ids":["`+b.TaskID+`"]}`)
+	r.TC.UpdateRequest(b.UID, "", "INITIAL", nil) // which the record has yet to learn
 	act("delete", `{"states":["CANCELLED"]}`)
 	want := map[string]string{done.TaskID: "COMPLETE", b.TaskID: "INITIAL", late.TaskID: "INITIAL"}
 	assert.Equal(t, want, v.states(""))
 	assert.Len(t, r.TC.Requests(), 3)
+	assert.Contains(t, act("resubmit", `{"ids":["`+done.TaskID+`"]}`).body, `"state":"INITIAL"`)
 
+	assert.Equal(t, http.StatusBadRequest, script.send(http.MethodPost, "/api/v1/controls/pause?service=", "").status)
 	assert.Contains(t, script.send(http.MethodPost, "/api/v1/controls/pause?service=TEST/upper", "").body, `"paused":["TEST/upper"]`)
 	assert.Contains(t, v.send(http.MethodPost, "/controls/resume", url.Values{"key": form["key"], "service": {"TEST/upper"}}.Encode()).body, "Modules")
 	assert.Contains(t, v.page("/api/v1/installation"), `"paused":[]`)
