@@ -172,7 +172,7 @@ func (c *Conn) AskRoster(ctx context.Context) (Roster, error) {
 
 func (c *Conn) serveRoster(ctx context.Context, seats map[string]int, log *slog.Logger) {
 	c.roster.onSilence = func(s Status) {
-		log.Warn("a part has gone silent: it has died, or cannot reach the scheduler", "part", s.Part, "name", s.Name, "running", len(s.Running))
+		log.Warn("a part has gone silent: it has died, or cannot reach the scheduler", "kind", s.Part, "name", s.Name, "running", len(s.Running))
 	}
 	c.WatchRoster(ctx, nil)
 	answer(ctx, c, rosterSubject, func() Roster {
