@@ -21,6 +21,7 @@ import (
 	"github.com/tcdispatch/tcdispatch/gateway/scheduler"
 	"github.com/tcdispatch/tcdispatch/gateway/site"
 	"github.com/tcdispatch/tcdispatch/gateway/soa"
+	"github.com/tcdispatch/tcdispatch/gateway/staging"
 	"github.com/tcdispatch/tcdispatch/gateway/trust"
 )
 
@@ -40,7 +41,7 @@ func BenchmarkPages(b *testing.B) {
 	require.NoError(b, err)
 	defer conn.Close()
 	c, _, err := Open(Options{
-		Client: client.Options{Settings: settings, Queue: conn, TaskLogs: logs.OpenTasks(root), Log: log},
+		Client: client.Options{Settings: settings, Queue: conn, Staging: new(staging.Area), TaskLogs: logs.OpenTasks(root), Log: log},
 		Listen: Off, Journal: filepath.Join(root, "record"), Calls: func() map[string]soa.Count { return nil },
 	})
 	require.NoError(b, err)
