@@ -17,6 +17,7 @@ type drained struct {
 	requests int
 	took     time.Duration
 	stats    tcmock.Stats
+	used     cpu
 }
 
 func (d drained) rate() float64 { return float64(d.requests) / d.took.Seconds() }
@@ -33,33 +34,54 @@ func sum(counts map[string]int) (total int) {
 	return total
 }
 
-// drainAll gives each system a backlog, and prints a table. Those named in small get a tenth, or they would take minutes.
-func drainAll(title string, mock tcmock.Options, small ...string) map[string]drained {
+// drainAll gives each system a backlog in turn, for some rounds, and prints a table of each one's median run.
+// Those named in small get a tenth, or they would take minutes.
+func drainAll(title string, mock tcmock.Options, rounds int, small ...string) map[string]drained {
+	var troubles table
+	runs := map[string][]drained{}
+	for round := range rounds {
+		for _, s := range chosen {
+			requests := scaled(backlog)
+			if slices.Contains(small, s.name) {
+				requests = scaled(backlog / 10)
+			}
+			if len(runs[s.name]) == round { // else it has failed
+				s.run(&troubles, mock, func(r *rig) { runs[s.name] = append(runs[s.name], r.drain(s, requests)) })
+			}
+		}
+	}
 	t := table{{"System", "Requests", "Requests a second", "SOA calls a request", "Inputs a request", "CPU ms a request", "CPU seconds"}}
 	all := map[string]drained{}
 	for _, s := range chosen {
-		d := drained{requests: scaled(backlog)}
-		if slices.Contains(small, s.name) {
-			d.requests = scaled(backlog / 10)
+		own := runs[s.name]
+		if len(own) < rounds {
+			continue
 		}
-		s.run(&t, mock, func(r *rig) {
-			start := s.prepare(r, defaultPoll)
-			r.fill(d.requests, tcmock.Request{})
-			before := cpuSoFar()
-			start()
-			r.awaitComplete(d.requests)
-			used := cpuSoFar().since(before)
-			d.stats, d.took = r.TC.Stats(), elapsed(r.checkComplete())
-			if d.stats.Servers > sessions {
-				r.Fatalf("%s held %d sessions", s.name, d.stats.Servers)
-			}
-			all[s.name] = d
-			t.add(s.title, count(d.requests), figure(d.rate()), figure(d.each(d.stats.Calls)), figure(d.each(d.stats.Inputs)),
-				figure(used.total().Seconds()*1000/float64(d.requests)), used.String())
-		})
+		slices.SortFunc(own, func(a, b drained) int { return cmp.Compare(a.rate(), b.rate()) })
+		d := own[rounds/2]
+		rate := figure(d.rate())
+		if all[s.name] = d; rounds > 1 {
+			rate += fmt.Sprintf(" (%s to %s)", figure(own[0].rate()), figure(own[rounds-1].rate()))
+		}
+		t.add(s.title, count(d.requests), rate, figure(d.each(d.stats.Calls)), figure(d.each(d.stats.Inputs)),
+			figure(d.used.total().Seconds()*1000/float64(d.requests)), d.used.String())
 	}
+	t = append(t, troubles...)
 	t.print(title)
 	return all
+}
+
+func (r *rig) drain(s system, requests int) drained {
+	start := s.prepare(r, defaultPoll)
+	r.fill(requests, tcmock.Request{})
+	before := cpuSoFar()
+	start()
+	r.awaitComplete(requests)
+	d := drained{requests: requests, used: cpuSoFar().since(before), stats: r.TC.Stats(), took: elapsed(r.checkComplete())}
+	if d.stats.Servers > sessions {
+		r.Fatalf("%s held %d sessions", s.name, d.stats.Servers)
+	}
+	return d
 }
 
 // compare judges our rate against a peer's.
@@ -78,7 +100,8 @@ func compare(measure string, all map[string]drained, peer, title string, factor 
 }
 
 func measureLocal() {
-	all := drainAll("A backlog, with no latency", local, "temporal")
+	// With nothing to wait for, the rate can differ by a fifth from one run to the next.
+	all := drainAll("A backlog, with no latency", local, 3, "temporal")
 	if _, ran := all["tcdispatch"]; ran {
 		const measure = "no latency: requests a second"
 		compare(measure, all, "river", "River with plain calls", 2)
@@ -88,7 +111,7 @@ func measureLocal() {
 }
 
 func measureRemote() {
-	all := drainAll("A backlog, remote", remote, "river", "temporal")
+	all := drainAll("A backlog, remote", remote, 1, "river", "temporal")
 	d, ran := all["tcdispatch"]
 	if !ran {
 		return

@@ -12,7 +12,7 @@ import (
 )
 
 // Version is the protocol's. A host runs only plugins built for the same one.
-const Version = 1
+const Version = 2
 
 // Handshake tells a plugin that a host started it. It is no secret.
 var Handshake = plugin.HandshakeConfig{MagicCookieKey: "TCDISPATCH_PLUGIN", MagicCookieValue: "translator"}
