@@ -175,3 +175,14 @@ func TestMeshToPreviewToThumbnail(t *testing.T) {
 	small := f.result(f.ask("TCDISPATCH/thumbnail", item, source, map[string]string{"size": "32"}), "Image", "IMAN_Rendering")
 	assert.Equal(t, "IHDR\x00\x00\x00\x20\x00\x00\x00\x20", small[12:24])
 }
+
+func TestStampLeavesAPreviewBesideThePDF(t *testing.T) {
+	f := start(t)
+	pdf := f.result(f.submit("TCDISPATCH/texttopdf", "Text", "plan.txt", "Torque"), "PDF", "IMAN_Rendering")
+	item := f.TC.AddItem("4712")
+	source := f.TC.AddDataset(item.Revision.UID, tcmock.Dataset{Type: "PDF", Files: []tcmock.File{
+		{Name: "preview.png", Reference: "PDF_Reference", Content: "no PDF"}, {Name: "plan.pdf", Content: pdf},
+	}})
+	stamped := f.result(f.ask("TCDISPATCH/pdfstamp", item, source, nil), "PDF", "IMAN_manifestation")
+	assert.Contains(t, inspect.Pages(t, stamped)[0], "4712/A")
+}

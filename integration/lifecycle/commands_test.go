@@ -58,6 +58,8 @@ func TestExitStatusTellsWrongUsageFromFailure(t *testing.T) {
 		out := f.root.Run(strings.Fields(line)...)
 		require.Equal(t, status, out.Status, "%s: %s", line, out.Stderr)
 	}
+	f.root.Write("caf\xe9.txt", "named in Latin-1")
+	require.Contains(t, f.root.Run("request", "create", "A/b", "--file", "caf\xe9.txt").Stderr, "is not UTF-8")
 	require.Empty(t, f.TC.Requests())
 }
 
