@@ -1,6 +1,7 @@
 # `make help` lists the targets.
 
 GOLANGCI_LINT := bin/tools/golangci-lint-v2.15.0
+SKIPS := bin/skipped-tests
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
@@ -18,7 +19,9 @@ demo: build ## translate sample files against a mock Teamcenter
 	bin/tcdispatch demo --once
 
 test: ## run all tests; RACE=1 adds the race detector, which needs a C compiler
-	$(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race -vet=off) -timeout 20m ./...
+	@mkdir -p bin && : >$(SKIPS)
+	TCDISPATCH_TEST_SKIPS="$(CURDIR)/$(SKIPS)" $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race -vet=off) -count 1 -timeout 20m ./...
+	@sort $(SKIPS) | uniq -c
 
 lint: $(GOLANGCI_LINT) ## run golangci-lint and go vet, for Windows too
 	$(GOLANGCI_LINT) run ./...

@@ -80,6 +80,11 @@ func Need(t testing.TB, what string, problem error) {
 	case os.Getenv("CI") == "true":
 		t.Fatalf("this test needs %s, and CI may skip nothing: %v", what, problem)
 	default:
+		// go test shows a skip only with -v, so make test has them listed.
+		if list, err := os.OpenFile(os.Getenv("TCDISPATCH_TEST_SKIPS"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			fmt.Fprintln(list, "skipped, for want of", what)
+			_ = list.Close()
+		}
 		t.Skipf("skipped: this test needs %s: %v", what, problem)
 	}
 }

@@ -83,7 +83,7 @@ func TestFaultyPluginFailsItsOwnRequest(t *testing.T) {
 		{"sample", "exit", "ended (exit status 3) in the middle of its work", ""},
 		{"chatty", "", `printed "Welcome!" before its handshake`, "| Welcome!"},
 		{"crasher", "", "before it called plugins.Serve: panic: no licence file", "main_test.go"},
-		{"future", "", "speaks version 2 of the plugin protocol, and this tcdispatch speaks version 1: rebuild the plugin", ""},
+		{"future", "", "speaks version 3 of the plugin protocol, and this tcdispatch speaks version 2: rebuild the plugin", ""},
 		{"empty", "", "offers no Translator", ""},
 		{filepath.Join(t.TempDir(), "absent"), "", "absent is missing", ""},
 		{t.TempDir(), "", "cannot start the plugin", ""},
