@@ -239,7 +239,8 @@ func (m *machine) Wait() int {
 	select {
 	case wait := <-waiting.Result:
 		return int(wait.StatusCode)
-	case <-waiting.Error:
+	case err := <-waiting.Error:
+		fmt.Fprintln(m.log, "its status is unknown:", err)
 		return -1
 	}
 }
