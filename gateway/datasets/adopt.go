@@ -40,6 +40,10 @@ func (s *store) adopt(ctx context.Context, found shelves, mayWait bool) error {
 		switch {
 		case other < 0 && len(ours) == 0 && !t.cannotBid:
 			bidders = append(bidders, t)
+		case other < 0 && len(ours) == 0:
+			if err := s.yieldToNamesake(ctx, t, found); err != nil {
+				return err
+			}
 		case other < 0:
 		case mayWait && len(ours) > 0 && ours[0].UID < found.bids[t.slot][other].UID:
 			tied = append(tied, t) // were both to give way, the old result would stay beside the new ones
@@ -55,6 +59,22 @@ func (s *store) adopt(ctx context.Context, found shelves, mayWait bool) error {
 		return raced(tied[0])
 	}
 	return nil
+}
+
+// yieldToNamesake stands in for a bid where the container takes none: of its sources of one name
+// that have no result yet, only the lowest uid may adopt.
+func (s *store) yieldToNamesake(ctx context.Context, t *target, found shelves) error {
+	query := s.Basis.Query
+	query.Primary = []soa.Ref{t.container}
+	sources, err := Sources(ctx, s.tc, query)
+	if slices.ContainsFunc(sources, func(other Source) bool {
+		_, isResult := found.byUID[other.UID]
+		return other.Name == t.source.Name && other.UID < t.source.UID &&
+			!isResult && !s.spared[other.UID] && len(found.owned[owner{t.slot, other.UID}]) == 0
+	}) {
+		t.before = Dataset{}
+	}
+	return err
 }
 
 // bid is the description of t's bid: an origin with no files.

@@ -1,6 +1,7 @@
 package datasets_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,6 +53,30 @@ func TestBidNeverStopsAReplacement(t *testing.T) {
 				assert.Equal(t, []texts{newest}, s.renderings())
 			})
 		}
+	}
+}
+
+func TestNamesakesUnderAClosedRevisionNeverShareAResult(t *testing.T) {
+	t.Parallel()
+	shared := newSite(t, tcmock.Options{})
+	for _, firstIsLower := range []bool{true, false} {
+		s, _ := shared.migrated()
+		uids := []string{s.source.UID, s.AddDataset(s.revision, tcmock.Dataset{Name: "a.txt", Files: []tcmock.File{{Name: "b.txt", Content: "b"}}}).UID}
+		slices.Sort(uids)
+		s.Protect(s.revision, true)
+		lower, higher := s.claim(uids[0]), s.claim(uids[1])
+		lower.Results, higher.Results = []datasets.Result{s.result(lower.Sources[0], newest)}, []datasets.Result{s.result(higher.Sources[0], earlier)}
+
+		// One load runs whole just before the other commits.
+		var lowerErr, higherErr error
+		if firstIsLower {
+			lowerErr = s.storeBy(t.Context(), s.before("commitDatasetFiles", func() { higherErr = s.store(higher) }), lower)
+		} else {
+			higherErr = s.storeBy(t.Context(), s.before("createDatasets", func() { lowerErr = s.store(lower) }), higher)
+		}
+		require.NoError(t, lowerErr)
+		require.ErrorContains(t, higherErr, `the Text dataset "a.txt"`)
+		assert.Equal(t, []texts{newest}, s.renderings())
 	}
 }
 
