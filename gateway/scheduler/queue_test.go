@@ -100,6 +100,7 @@ func TestAResultIsStoredThoughItsTaskFillsAMessage(t *testing.T) {
 	start(t, settings)
 	conn := connect(t, identity(t, settings.Root, queue.Client), settings.SchedulerAddrs...)
 	key, lane, large := queue.KeyOf(request.Request{UID: "big", Service: upper}, "big"), queue.Lane{Service: upper}, strings.Repeat("x", 5<<20)
+	eventually(t, func() error { return conn.Ready(t.Context()) })
 	eventually(t, func() error {
 		return conn.Submit(t.Context(), key, queue.Task{ID: "big", Lane: lane, OriginDir: large})
 	})

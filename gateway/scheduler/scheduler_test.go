@@ -123,6 +123,8 @@ func submit(ctx context.Context, conn *queue.Conn, service request.Service, id s
 // work puts a task through the queue, as a client and a module would, and finishes any that are before it.
 func work(t *testing.T, client, module *queue.Conn, service request.Service) {
 	t.Helper()
+	// The stream of tasks is made before that of reports, and a task taken in between would be left in the queue.
+	eventually(t, func() error { return client.Ready(t.Context()) })
 	eventually(t, func() error {
 		id := queue.NewID()
 		if err := submit(t.Context(), client, service, id); err != nil {
