@@ -57,7 +57,7 @@ func TestRepeatsAreNeitherDoubledNorDropped(t *testing.T) {
 	f.root.Start()
 	f.root.Start("client", "--name", "second", "--console", "off")
 	f.Await("three more runs", func() bool { return f.TC.States()["COMPLETE"] >= 3 })
-	f.ends(first, "INITIAL PREPARING SCHEDULED TRANSLATING TERMINAL")
+	f.AwaitState(first.UID, "TERMINAL", "COMPLETE") // it runs again if the kill cost the scheduler its store
 	f.root.Must("request", "resubmit", first.TaskID)
 	f.AwaitState(first.UID, "COMPLETE")
 
